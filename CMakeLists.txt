@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.20)
+project(pywordseg LANGUAGES CXX)
+
+option(PYWORDSEG_WERROR "Treat warnings as errors" OFF)
+option(PYWORDSEG_TESTS "Build the kernel tests" OFF)
+option(PYWORDSEG_BENCHMARKS "Build the kernel benchmarks (needs Google Benchmark)" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+include_directories(cpp)
+add_compile_options(-Wall -Wextra $<$<BOOL:${PYWORDSEG_WERROR}>:-Werror>)
+
+add_library(core STATIC
+  cpp/dtw/fragments.cpp
+  cpp/dtw/frames.cpp
+  cpp/dtw/segmental.cpp
+  cpp/edit/edit_model.cpp
+  cpp/graph/ratio_modularity.cpp
+  cpp/kernels/dispatch.cpp)
+
+find_package(OpenMP)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(core PUBLIC OpenMP::OpenMP_CXX)
+endif()
+
+# add_kernels(name lanes [target]) compiles the kernels for one instruction set.
+function(add_kernels name lanes)
+  add_library(kernels_${name} OBJECT cpp/kernels/kernels.cpp)
+  target_compile_definitions(kernels_${name} PRIVATE PYWORDSEG_SET=${name} PYWORDSEG_LANES=${lanes})
+  target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast -Wno-psabi)
+  if(ARGN)
+    target_compile_definitions(kernels_${name} PRIVATE "PYWORDSEG_TARGET=\"${ARGN}\"")
+  endif()
+  target_sources(core PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  add_kernels(neon 4)
+else()
+  add_kernels(baseline 4)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+  add_kernels(avx2 8 "avx2,fma")
+  add_kernels(avx512 16 "avx2,fma,avx512f,avx512dq")
+endif()
+
+if(SKBUILD)
+  set(PYBIND11_FINDPYTHON ON)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_core NO_EXTRAS
+    cpp/bindings/dtw.cpp cpp/bindings/edit.cpp cpp/bindings/graph.cpp cpp/bindings/module.cpp)
+  target_link_libraries(_core PRIVATE core)
+  install(TARGETS _core DESTINATION pywordseg)
+endif()
+
+if(PYWORDSEG_TESTS)
+  # AVX-512's sixteen lanes on any processor, so that every machine tests that width.
+  add_kernels(wide 16)
+  target_compile_definitions(core PRIVATE PYWORDSEG_HAS_WIDE)
+  add_executable(kernel_tests cpp/tests/kernel_tests.cpp)
+  target_link_libraries(kernel_tests PRIVATE core)
+endif()
+
+if(PYWORDSEG_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(kernel_benchmarks benchmarks/kernels.cpp)
+  target_link_libraries(kernel_benchmarks PRIVATE core benchmark::benchmark)
+endif()

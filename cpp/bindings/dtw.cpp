@@ -1,0 +1,99 @@
+#include "bindings/bindings.hpp"
+#include "dtw/fragments.hpp"
+#include "dtw/segmental.hpp"
+
+namespace pywordseg {
+namespace {
+
+using namespace pybind11::literals;
+
+// Keeps alive the array that the store borrows.
+struct OwningStore {
+  Array<float> values;
+  FrameStore store;
+};
+
+OwningStore make_store(Array<float> values, float scale, Index coarse_dims) {
+  if (values.ndim() != 2) throw std::invalid_argument("frames must be a matrix");
+  const Index count = values.shape(0), dims = values.shape(1);
+  return {values,
+          without_gil([&] { return FrameStore(values.data(), count, dims, scale, coarse_dims); })};
+}
+
+Job make_job(const OwningStore& rows, const OwningStore& columns, const Array<Index>& pairs,
+             int threads) {
+  return {rows.store, columns.store, to_records<SpanPair>(pairs), select_kernels(),
+          interruptible(threads)};
+}
+
+py::tuple to_arrays(const std::vector<Match>& matches) {
+  std::vector<Index> pairs, spans;
+  std::vector<double> distortions;
+  for (const auto& [pair, rows, columns, distortion] : matches) {
+    pairs.push_back(pair);
+    spans.insert(spans.end(), {rows.begin, rows.end, columns.begin, columns.end});
+    distortions.push_back(distortion);
+  }
+  return py::make_tuple(to_array(pairs), to_matrix(spans, 4),
+                        to_array(distortions));
+}
+
+Array<float> distances(const Job& job) {
+  job.validate();
+  if (job.size() != 1) throw std::invalid_argument("distances are given for one pair at a time");
+  const auto [rows, columns] = job.pairs[0];
+  Array<float> cells({rows.size(), columns.size()});
+  float* const out = cells.mutable_data();
+  without_gil([&, rows = rows, columns = columns] {
+    Workspace work;
+    work.columns.pack(job.columns, columns);
+    job.kernels.distances(job.rows.rows(rows, 0), work.columns.full(), work.scratch, out);
+  });
+  return cells;
+}
+
+}  // namespace
+
+void register_dtw(py::module_& module) {
+#ifdef _OPENMP
+  module.attr("OPENMP") = true;
+#else
+  module.attr("OPENMP") = false;
+#endif
+  module.def("instruction_set", [] { return select_kernels().name; });
+  module.def("instruction_sets", [] {
+    std::vector<std::string> names;
+    for (const Kernels* kernels : available_kernels()) names.push_back(kernels->name);
+    return names;
+  });
+
+  py::class_<OwningStore>(module, "FrameStore")
+      .def(py::init(&make_store), "values"_a, "scale"_a, "coarse_dims"_a);
+
+  py::class_<Job>(module, "Job")
+      .def(py::init(&make_job), "rows"_a, "columns"_a, "pairs"_a, "threads"_a,
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def("distances", &distances)
+      .def(
+          "match_segments",
+          [](const Job& job, Index radius, Index min_points, Index max_hi, float core_thr,
+             bool screen) {
+            const SegmentalOptions options{radius, min_points, max_hi, core_thr, screen};
+            return to_arrays(without_gil([&] { return match_segments(job, options); }));
+          },
+          "radius"_a, "min_points"_a, "max_hi"_a, "core_thr"_a, "screen"_a)
+      .def(
+          "find_fragments",
+          [](const Job& job, float threshold, bool screen) {
+            return to_arrays(without_gil([&] { return find_fragments(job, threshold, screen); }));
+          },
+          "threshold"_a, "screen"_a)
+      .def(
+          "align_fragments",
+          [](const Job& job, float threshold) {
+            return to_arrays(without_gil([&] { return align_fragments(job, threshold); }));
+          },
+          "threshold"_a);
+}
+
+}  // namespace pywordseg

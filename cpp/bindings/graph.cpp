@@ -1,0 +1,24 @@
+#include "bindings/bindings.hpp"
+#include "graph/ratio_modularity.hpp"
+
+namespace pywordseg {
+
+void register_graph(py::module_& module) {
+  using namespace pybind11::literals;
+  module.def(
+      "cluster_by_ratio",
+      [](Index nodes, const Array<Index>& ends, const Array<double>& weights) {
+        if (ends.size() != 2 * weights.size()) {
+          throw std::invalid_argument("each edge needs two nodes and one weight");
+        }
+        std::vector<Edge> edges;
+        for (Index k = 0; k < weights.size(); ++k) {
+          edges.push_back({ends.data()[2 * k], ends.data()[2 * k + 1], weights.data()[k]});
+        }
+        return to_array(
+            without_gil([&] { return cluster_by_ratio(nodes, edges, interruptible(1)); }));
+      },
+      "nodes"_a, "edges"_a, "weights"_a);
+}
+
+}  // namespace pywordseg

@@ -1,0 +1,58 @@
+// A matrix of frames, made ready for the kernels.
+#pragma once
+
+#include <vector>
+
+#include "kernels/kernels.hpp"
+
+namespace pywordseg {
+
+// The distance between frames is `scale` times the squared Euclidean one.
+class FrameStore {
+ public:
+  // Borrows `values`. The first `coarse_dims` dimensions give the screens their lower bound.
+  // Throws std::invalid_argument unless every value is finite.
+  FrameStore(const float* values, Index count, Index dims, float scale, Index coarse_dims);
+
+  // Each throws std::invalid_argument unless it holds.
+  void require_inside(Span span) const;
+  void require_comparable(const FrameStore& other) const;
+
+  Rows rows(Span span, float bias) const { return view(norms_, span, bias); }
+  Rows coarse_rows(Span span, float bias) const { return view(coarse_norms_, span, bias); }
+
+  float distance(Index frame, const FrameStore& other, Index other_frame) const;
+
+  // More than rounding can move a distance between the two stores' frames.
+  float margin(const FrameStore& other) const;
+
+ private:
+  friend class PackedColumns;
+
+  Rows view(const std::vector<float>& norms, Span span, float bias) const {
+    return {values_ + span.begin * dims_, norms.data() + span.begin, span.size(), dims_, bias};
+  }
+
+  const float* values_;
+  Index count_, dims_, coarse_dims_;
+  float scale_, largest_norm_ = 0;
+  std::vector<float> norms_, coarse_norms_;
+};
+
+// One span of a store, transposed so that a vector holds one dimension of adjacent frames.
+class PackedColumns {
+ public:
+  // Packing the span that is already held costs nothing.
+  void pack(const FrameStore& store, Span span);
+
+  const Columns& full() const { return full_; }
+  const Columns& coarse() const { return coarse_; }
+
+ private:
+  const FrameStore* store_ = nullptr;
+  Span span_;
+  Buffer<float> storage_;
+  Columns full_{}, coarse_{};
+};
+
+}  // namespace pywordseg

@@ -1,0 +1,45 @@
+#include <cstdlib>
+#include <stdexcept>
+
+#include "kernels/kernels.hpp"
+
+namespace pywordseg {
+
+extern const Kernels kernels_baseline, kernels_avx2, kernels_avx512, kernels_neon, kernels_wide;
+
+const std::vector<const Kernels*>& available_kernels() {
+  static const auto available = [] {
+    std::vector<const Kernels*> sets;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
+      sets.push_back(&kernels_avx512);
+    }
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+      sets.push_back(&kernels_avx2);
+    }
+#endif
+#if defined(__aarch64__)
+    sets.push_back(&kernels_neon);
+#else
+    sets.push_back(&kernels_baseline);
+#endif
+#ifdef PYWORDSEG_HAS_WIDE
+    sets.push_back(&kernels_wide);
+#endif
+    return sets;
+  }();
+  return available;
+}
+
+const Kernels& select_kernels(std::string name) {
+  if (const char* forced = std::getenv("PYWORDSEG_SIMD"); forced && name.empty()) name = forced;
+  std::string choices;
+  for (const Kernels* kernels : available_kernels()) {
+    if (name.empty() || name == kernels->name) return *kernels;
+    choices += (choices.empty() ? "" : ", ") + std::string(kernels->name);
+  }
+  throw std::invalid_argument("PYWORDSEG_SIMD asks for '" + name +
+                              "', but this processor runs: " + choices);
+}
+
+}  // namespace pywordseg

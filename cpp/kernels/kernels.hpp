@@ -1,0 +1,119 @@
+// What the SIMD kernels take and give. kernels.cpp is compiled once per instruction set.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "index.hpp"
+
+namespace pywordseg {
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+inline constexpr Index kWidestVector = 16;
+
+// Grow-only storage that starts on a cache line.
+template <class T>
+class Buffer {
+ public:
+  T* reserve(Index count) {
+    const auto needed = static_cast<std::size_t>(count + kWidestVector);
+    if (storage_.size() < needed) storage_.resize(needed);
+    void* start = storage_.data();
+    std::size_t bytes = storage_.size() * sizeof(T);
+    return static_cast<T*>(std::align(64, sizeof(T), start, bytes));
+  }
+
+ private:
+  std::vector<T> storage_;
+};
+
+// A cell costs row term + column term + the dot product of a row and a column. With squared norms
+// as terms and columns scaled by -2, that is a squared distance at one FMA per dimension.
+struct Rows {
+  const float* values;  // frame after frame
+  const float* terms;
+  Index count;
+  Index width;     // floats per frame
+  float bias = 0;  // taken off every cell
+  Index step = 1;  // frames from one row to the next; negative reads backwards
+};
+
+struct Columns {
+  const float* values;  // dimension after dimension, readable for a vector past `count`
+  const float* terms;
+  Index count;
+  Index stride;  // floats per dimension
+  Index dims;    // may stop short of a frame's width, which gives a lower bound
+
+  Columns slice(Span span) const {
+    return {values + span.begin, terms + span.begin, span.size(), stride, dims};
+  }
+};
+
+struct Point {
+  std::int32_t row;
+  std::int32_t column;
+};
+
+// Band k holds the diagonals (column - row) within `radius` of k * (2 * radius + 1).
+struct Bands {
+  Index radius;
+  Span range;
+
+  Index width() const { return 2 * radius + 1; }
+  Span diagonals() const { return {range.begin * width() - radius, range.end * width() - radius}; }
+};
+
+// One path per band, each from its last point to its first.
+struct Paths {
+  Buffer<Point> storage;
+  const Point* points = nullptr;
+  std::vector<Span> spans;
+};
+
+// An alignment of all rows with some columns.
+struct Hit {
+  Span columns;
+  float distortion;  // mean cell cost, bias not taken off
+};
+
+struct Scratch {
+  Buffer<float> distances, state, edge;
+  Buffer<std::uint32_t> bits;
+  Buffer<Point> path;
+};
+
+struct Kernels {
+  const char* name;
+
+  // Writes the cost of every cell, row after row.
+  void (*distances)(const Rows&, const Columns&, Scratch&, float* out);
+
+  // The best Type I path of each band, from the band's start to the far edge.
+  void (*sweep_bands)(const Rows&, const Columns&, Bands, Scratch&, Paths& out);
+
+  // Appends each band that holds `points` consecutive negative cells on some Type I path, which
+  // span at least `min_rows` rows. The coarse pair must bound the cells' costs from below.
+  void (*screen_bands)(const Rows&, const Columns&, const Rows& coarse_rows,
+                       const Columns& coarse_columns, Bands, Index points, Index min_rows, Scratch&,
+                       std::vector<Index>& out);
+
+  // Appends the runs of columns at which a path through all rows can end for less than `limit`.
+  void (*screen_ends)(const Rows&, const Columns&, float limit, Scratch&, std::vector<Span>& out);
+
+  // Appends the cheapest path through all rows to each column of `ends`, where its cost is
+  // negative. It starts in any column, or in the first if `anchored`.
+  void (*trace_ends)(const Rows&, const Columns&, Span ends, bool anchored, Scratch&,
+                     std::vector<Hit>& out);
+};
+
+// The instruction sets that this processor runs, widest first.
+const std::vector<const Kernels*>& available_kernels();
+
+// The set of that name; for "", the one that PYWORDSEG_SIMD names, or else the widest.
+const Kernels& select_kernels(std::string name = "");
+
+}  // namespace pywordseg

@@ -1,0 +1,60 @@
+// GCC and Clang vector types, at the width of the instruction set being compiled.
+#pragma once
+
+namespace pywordseg {
+namespace {
+
+constexpr Index kLanes = PYWORDSEG_LANES;
+
+using Vec = float __attribute__((vector_size(4 * kLanes)));
+using Bits = std::int32_t __attribute__((vector_size(4 * kLanes)));
+
+template <class V = Vec, class T>
+inline V load(const T* from) {
+  V vector;
+  std::memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+template <class V, class T>
+inline void store(T* to, V vector) {
+  std::memcpy(to, &vector, sizeof vector);
+}
+
+inline Vec splat(float value) { return value - Vec{}; }
+inline Bits splat_bit(Index bit) { return static_cast<std::int32_t>(1u << bit) + Bits{}; }
+inline Vec lesser(Vec a, Vec b) { return a < b ? a : b; }
+
+template <int From, int... Lane>
+inline Vec window(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, (From + Lane)...);
+#else
+  return __builtin_shuffle(a, b, Bits{(From + Lane)...});
+#endif
+}
+
+// The lanes from `From` on of a and b laid end to end.
+template <int From>
+inline Vec window(Vec a, Vec b) {
+  return window<From>(a, b, std::make_integer_sequence<int, kLanes>{});
+}
+
+template <int Half = kLanes / 2>
+inline float least(Vec vector) {
+  if constexpr (Half == 0) {
+    return vector[0];
+  } else {
+    return least<Half / 2>(lesser(vector, window<Half>(vector, vector)));
+  }
+}
+
+inline Index round_down(Index count) { return count & ~(kLanes - 1); }
+inline Index round_up(Index count) { return round_down(count + kLanes - 1); }
+
+inline void fill(float* to, Index count, float value) {
+  for (Index k = 0; k < count; k += kLanes) store(to + k, splat(value));
+}
+
+}  // namespace
+}  // namespace pywordseg

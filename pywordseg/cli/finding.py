@@ -1,0 +1,71 @@
+"""The commands that write a run folder."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import pywordseg
+
+from . import options
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, type=options.PATH)
+@click.option("--out", type=options.PATH, help="The run folder.  [default: a new one in runs/]")
+@click.option("--preset", metavar="NAME", help="A named set of plugins and options.")
+@click.option("--features", metavar="NAME", help="The features to use.  [default: the matcher's]")
+@click.option("--matcher", metavar="NAME", help="The matcher to use.")
+@options.clusterer
+@options.evaluators
+@options.set_options
+@click.option("--config", type=options.PATH, help="A TOML file of options.")
+@options.gold
+@click.option(
+    "--group-by",
+    type=click.Choice(["corpus", "speaker", "recording"]),
+    help="Match and cluster each group apart.  [default: corpus]",
+)
+@options.threads
+@options.seed
+@options.force
+@options.as_json
+def run(corpus: tuple[Path, ...], out: Path | None, as_json: bool, **choices: Any) -> None:
+    """Find the recurring words in a corpus.
+
+    CORPUS is folders or files of audio. Without it, the bundled demo of synthetic speech is used.
+    """
+    from .tables import print_run
+
+    name = (corpus[0].resolve().stem or "corpus") if corpus else "demo"
+    result = pywordseg.run(
+        corpus,
+        out=out or Path("runs", name),
+        fresh=out is None,
+        progress=sys.stderr.isatty(),
+        **choices,
+    )
+    print_run(result, as_json)
+
+
+@click.command()
+@click.argument("source", metavar="RUN", type=options.PATH)
+@options.clusterer
+@click.option("--out", type=options.PATH, help="The new run folder.  [default: beside RUN]")
+@options.evaluators
+@options.set_options
+@options.gold
+@options.threads
+@options.seed
+@options.force
+@options.as_json
+def cluster(
+    source: Path, clusterer: str | None, out: Path | None, as_json: bool, **choices: Any
+) -> None:
+    """Cluster a run's matches again, into a new run folder."""
+    from .tables import print_run
+
+    beside = Path(f"{source if source.name.strip('.') else source.resolve()}-{clusterer or 'again'}")
+    result = pywordseg.cluster(source, clusterer, out=out or beside, fresh=out is None, **choices)
+    print_run(result, as_json)

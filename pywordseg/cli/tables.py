@@ -1,0 +1,145 @@
+"""Prints results. Markup is off throughout, so users' names and labels stay text."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+import pywordseg
+
+LEADING_CLUSTERS = 20
+EXAMPLES = 6
+
+
+def _console() -> Console:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = max(console.width, 160)
+    return console
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "-" if value is None else str(value)
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A column whose name ends in > is set to the right."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in columns:
+        numeric = name.endswith(">")
+        table.add_column(
+            name.rstrip(">"),
+            justify="right" if numeric else "left",
+            no_wrap=numeric,
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    _console().print(table)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=1, default=str))
+
+
+def _word(summary: "pywordseg.ClusterSummary") -> str | None:
+    return f"[{summary.word}]" if summary.partial else summary.word
+
+
+def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
+    if not summaries:
+        print("The run has no clusters.")
+        return
+    with_gold = summaries[0].fragments[0].transcript is not None
+    rows = []
+    for s in summaries:
+        examples = [
+            (f.transcript or "-") if with_gold else f"{f.recording} {f.start:.2f}"
+            for f in s.fragments[: EXAMPLES if with_gold else EXAMPLES // 2]
+        ]
+        listed = " | ".join(examples + ["…"] * (s.size > len(examples)))
+        gold = [_word(s), None if s.purity is None else f"{s.purity:.0%}"] if with_gold else []
+        rows.append([s.cluster, s.size, s.speakers, f"{s.duration:.2f}", *gold, listed])
+    last = ["word", "purity>", "transcripts"] if with_gold else ["where"]
+    print_table(["cluster>", "size>", "speakers>", "seconds>", *last], rows)
+
+
+def print_fragments(summary: "pywordseg.ClusterSummary") -> None:
+    word = f", {_word(summary)}, purity {summary.purity:.0%}" if summary.word else ""
+    print(f"Cluster {summary.cluster}: {summary.size} fragments{word}")
+    shown = 4 if summary.fragments[0].transcript is None else 5
+    print_table(
+        ["recording", "start>", "end>", "speaker", "transcript"][:shown],
+        ([f.recording, f.start, f.end, f.speaker, f.transcript][:shown] for f in summary.fragments),
+    )
+
+
+def _score_lines(scores: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """One line for each score, or for each innermost group of them."""
+    for name, value in scores.items():
+        if not isinstance(value, dict):
+            yield prefix + name, _cell(value)
+        elif any(isinstance(inner, dict) for inner in value.values()):
+            yield from _score_lines(value, f"{prefix}{name}: ")
+        else:
+            yield prefix + name, "  ".join(f"{key} {_cell(v)}" for key, v in value.items())
+
+
+def print_scores(scores: Mapping[str, Any]) -> None:
+    print_table(
+        ["evaluator", "score", "value"],
+        (
+            ("" if k else evaluator, *line)
+            for evaluator, own in scores.items()
+            for k, line in enumerate(_score_lines(own))
+        ),
+    )
+
+
+def print_run(run: "pywordseg.Run", as_json: bool) -> None:
+    counts = run.counts
+    if as_json:
+        warnings = run.record["warnings"]
+        print_json({"folder": run.folder, **counts, "scores": run.scores, "warnings": warnings})
+        return
+    if counts["clusters"]:
+        print_clusters(pywordseg.show(run, top=LEADING_CLUSTERS))
+    if run.scores:
+        print_scores(run.scores)
+    print(
+        f"{counts['clusters']} clusters of {counts['fragments']} fragments, from "
+        f"{counts['speech_seconds'] / 60:.1f} minutes of speech in {counts['utterances']} "
+        f"utterances. {counts['unclustered']} matched fragments stay unclustered.\n"
+        f"Saved in {run.folder}. `pywordseg show` lists every cluster."
+    )
+
+
+def print_plugins(entries: Sequence[Mapping[str, Any]]) -> None:
+    columns = ["kind", "name", "package", "version"]
+    rows = [[entry[column] for column in columns] for entry in entries]
+    if any("description" in entry or "error" in entry for entry in entries):
+        columns.append("check")
+        for row, entry in zip(rows, entries, strict=True):
+            row.append("FAILS" if "error" in entry else "loads")
+    print_table(columns, rows)
+
+
+def print_plugin(entry: Mapping[str, Any]) -> None:
+    print(f"{entry['name']} ({entry['kind']}; {entry['package']} {entry['version']})")
+    if "error" in entry:
+        return
+    print(entry["description"])
+    if entry["kind"] == "presets":
+        stages = [(stage, entry[stage]) for stage in ("features", "matcher", "clusterer")]
+        evaluators = ("evaluators", ", ".join(entry["evaluators"]))
+        print_table(["setting", "value"], [*stages, evaluators, *entry["options"].items()])
+    elif options := entry["options"].items():
+        print_table(
+            ["option", "default", "meaning"],
+            ((name, "-" if o["default"] is None else str(o["default"]), o["help"]) for name, o in options),
+        )

@@ -1,0 +1,219 @@
+"""The plain, immutable data that the stages hand to each other."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+SAMPLE_RATE = 16_000
+SILENCE = "SIL"
+
+
+class Recording(NamedTuple):
+    """One audio file. A class file's recordings have no path."""
+
+    id: str
+    path: Path | None = None
+    duration: float = 0.0
+    sha256: str = ""
+
+
+class Utterance(NamedTuple):
+    """A stretch of one speaker's speech, in seconds of `Corpus.recordings[recording]`."""
+
+    recording: int
+    start: float
+    end: float
+    speaker: str
+    channel: int = 0
+    """Counted from 1; 0 is the mix of all."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Recordings, and their utterances in the order in which they were heard."""
+
+    recordings: tuple[Recording, ...]
+    utterances: tuple[Utterance, ...]
+
+    @cached_property
+    def speakers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(utterance.speaker for utterance in self.utterances))
+
+    @cached_property
+    def speaker_index(self) -> Ints:
+        """Each utterance's place in `speakers`."""
+        index = {speaker: k for k, speaker in enumerate(self.speakers)}
+        return np.array([index[u.speaker] for u in self.utterances], dtype=np.int64)
+
+    @property
+    def speech_seconds(self) -> float:
+        return sum(utterance.end - utterance.start for utterance in self.utterances)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """One utterance's audio: mono, between -1 and 1, at `rate` samples a second."""
+
+    samples: Floats
+    recording: Recording
+    start: float
+    rate: int = SAMPLE_RATE
+
+    @property
+    def end(self) -> float:
+        return self.start + len(self.samples) / self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """Feature vectors. Frame k of an utterance stands for k to k + 1 steps after its start."""
+
+    values: Floats
+    """One row a frame, utterance after utterance."""
+    offsets: Ints
+    """Utterance u has the rows from offsets[u] to offsets[u + 1]."""
+    step: float
+    """Seconds from one frame to the next."""
+    speakers: Ints
+    """Each utterance's speaker, as a number."""
+    loudness: Floats
+    """Each frame's level in decibels."""
+    name: str = ""
+    """The plugin that made them."""
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, utterance: int) -> Floats:
+        return self.values[self.offsets[utterance] : self.offsets[utterance + 1]]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def count(self, seconds: float) -> int:
+        """The number of frames nearest to a duration, and at least one."""
+        return max(1, round(seconds / self.step))
+
+    def select(self, utterances: Ints) -> Self:
+        """These utterances alone, in this order."""
+        if np.array_equal(utterances, np.arange(len(self))):
+            return self
+        lengths = self.lengths[utterances]
+        rows = ranges(self.offsets[utterances], lengths)
+        return replace(
+            self,
+            values=self.values[rows],
+            offsets=offsets_of(lengths),
+            speakers=self.speakers[utterances],
+            loudness=self.loudness[rows],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class MatchGraph:
+    """Fragments of speech, and an edge between each two that sound alike."""
+
+    fragments: Ints
+    """Rows of utterance, first frame and end frame, counted from the utterance's start."""
+    edges: Ints
+    """Rows of two fragments."""
+    distortion: Reals
+    similarity: Reals
+    """From 0 to 1: the weight that clusterers use."""
+
+    @classmethod
+    def join(cls, graphs: Sequence["MatchGraph"]) -> Self:
+        """The graphs side by side. With none, the empty graph."""
+        firsts = offsets_of([len(graph.fragments) for graph in graphs])
+        edges = [graph.edges + first for graph, first in zip(graphs, firsts, strict=False)]
+        return cls(
+            np.concatenate([np.zeros((0, 3), np.int64), *(graph.fragments for graph in graphs)]),
+            np.concatenate([np.zeros((0, 2), np.int64), *edges]),
+            np.concatenate([np.zeros(0), *(graph.distortion for graph in graphs)]),
+            np.concatenate([np.zeros(0), *(graph.similarity for graph in graphs)]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Clustered fragments, sorted by cluster. Times are seconds of the recording."""
+
+    corpus: Corpus
+    utterance: Ints
+    start: Reals
+    end: Reals
+    cluster: Ints
+    """Counted from 1, best first."""
+
+    def __len__(self) -> int:
+        return len(self.cluster)
+
+    @cached_property
+    def clusters(self) -> dict[int, range]:
+        """Each cluster's fragments."""
+        names, firsts, sizes = np.unique(self.cluster, return_index=True, return_counts=True)
+        return {
+            name: range(first, first + size)
+            for name, first, size in zip(
+                names.tolist(), firsts.tolist(), sizes.tolist(), strict=True
+            )
+        }
+
+    def rows(self) -> Iterable[tuple[int, str, float, float, str]]:
+        """Each fragment's cluster, recording, start, end and speaker."""
+        columns = (self.cluster, self.utterance, self.start, self.end)
+        for cluster, index, start, end in zip(*(c.tolist() for c in columns), strict=True):
+            utterance = self.corpus.utterances[index]
+            recording = self.corpus.recordings[utterance.recording]
+            yield cluster, recording.id, start, end, utterance.speaker
+
+
+@dataclass(frozen=True, eq=False)
+class Tier:
+    """Timed labels, sorted by track and time."""
+
+    track: Ints
+    start: Reals
+    end: Reals
+    label: Ints
+    """Places in `labels`."""
+    labels: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.label)
+
+    def among(self, *labels: str) -> Flags:
+        """Which intervals have one of these labels."""
+        return np.array([label in labels for label in self.labels], dtype=bool)[self.label]
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Gold words and phones; either may be empty. Only phones have silences, labelled SILENCE."""
+
+    tracks: tuple[tuple[str, str], ...]
+    """Recording and speaker; the speaker is "" where the gold names none."""
+    words: Tier
+    phones: Tier
+
+
+def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
+    """Where each piece starts when they are laid end to end, and then where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The indices of several ranges, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])

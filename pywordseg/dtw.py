@@ -1,0 +1,74 @@
+"""The DTW searches of the C++ core, which all matchers share.
+
+A span is a range of rows of one matrix of frames. Searches take pairs of spans, as rows of
+(first begin, first end, second begin, second end), and are fastest when neighbouring pairs have
+the same second span.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from .data import Floats, Ints, Reals
+
+# The screens look at the leading dimensions that hold this share of the variance.
+COARSE_SHARE = 0.92
+SAMPLED_PAIRS = 50_000
+
+
+class Matches(NamedTuple):
+    pair: Ints
+    """The pair in which each was found, in ascending order."""
+    spans: Ints
+    """Rows like those of the pairs."""
+    distortion: Reals
+
+
+def _scale(values: Floats) -> float:
+    """The paper's 24 values are compared by squared distance over 12."""
+    return 2 / values.shape[1]
+
+
+def distance_quantiles(values: Floats, quantiles: ArrayLike, seed: int) -> Reals:
+    """Quantiles of the distance between two frames drawn at random."""
+    first, second = np.random.default_rng(seed).integers(len(values), size=(2, SAMPLED_PAIRS))
+    distances = [
+        np.square(values[a] - values[b]).sum(axis=1, dtype=np.float64)
+        for a, b in zip(np.array_split(first, 20), np.array_split(second, 20), strict=True)
+    ]
+    return np.asarray(_scale(values) * np.quantile(np.concatenate(distances), np.array(quantiles)))
+
+
+class Dtw:
+    """Searches one matrix of frames. `screen` skips hopeless work and changes no result."""
+
+    def __init__(self, values: Floats, threads: int = 1, screen: bool = True) -> None:
+        variance = np.cumsum(values[:: len(values) // 4096 + 1].var(axis=0, dtype=np.float64))
+        coarse_dims = int(np.searchsorted(variance, COARSE_SHARE * variance[-1])) + 1
+        self._store = _core.FrameStore(values, _scale(values), min(coarse_dims, len(variance)))
+        self._threads, self._screen = threads, screen
+
+    def _job(self, pairs: ArrayLike) -> _core.Job:
+        spans = np.asarray(pairs, np.int64).reshape(-1, 4)
+        return _core.Job(self._store, self._store, spans, self._threads)
+
+    def distances(self, pair: ArrayLike) -> Floats:
+        """One pair's whole matrix, for pictures and tests."""
+        return self._job(pair).distances()
+
+    def match_segments(
+        self, pairs: ArrayLike, radius: int, min_points: int, max_hi: int, core_thr: float
+    ) -> Matches:
+        """Segmental DTW. A span paired with itself gives matches that do not overlap."""
+        job = self._job(pairs)
+        return Matches(*job.match_segments(radius, min_points, max_hi, core_thr, self._screen))
+
+    def find_fragments(self, pairs: ArrayLike, threshold: float) -> Matches:
+        """Each place in the second span where all of the first matches under the threshold."""
+        return Matches(*self._job(pairs).find_fragments(threshold, self._screen))
+
+    def align_fragments(self, pairs: ArrayLike, threshold: float) -> Matches:
+        """The pairs that match from end to end under the threshold."""
+        return Matches(*self._job(pairs).align_fragments(threshold))

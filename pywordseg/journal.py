@@ -1,0 +1,51 @@
+"""Notes what a run cost and warned of, for run.json."""
+
+import logging
+import platform
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import metadata
+from typing import Any
+
+from .settings import Stage
+from .version import build_info
+
+# The libraries whose version can change a result.
+LIBRARIES = ("numpy", "soundfile", "soxr", "webrtcvad-wheels", "igraph")
+
+
+class Journal(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.build = build_info()
+        self.warnings: list[str] = []
+        self.cpu_seconds: dict[str, float] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.warnings.append(record.getMessage())
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        log, started = logging.getLogger("pywordseg"), time.process_time()
+        # A handler of ours would otherwise silence the one that Python falls back on.
+        handlers = [self] if log.hasHandlers() else [self, logging.StreamHandler()]
+        for handler in handlers:
+            log.addHandler(handler)
+        try:
+            yield
+        finally:
+            for handler in handlers:
+                log.removeHandler(handler)
+        self.cpu_seconds[name] = round(time.process_time() - started, 3)
+
+    def record(self, stages: Iterable[Stage[Any]]) -> dict[str, Any]:
+        versions = {"python": platform.python_version()}
+        versions |= {name: metadata.version(name) for name in LIBRARIES}
+        versions |= {stage.package: stage.version for stage in stages}
+        return {
+            "build": self.build,
+            "versions": versions,
+            "cpu_seconds": self.cpu_seconds,
+            "warnings": self.warnings,
+        }

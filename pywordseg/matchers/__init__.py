@@ -1,0 +1,1 @@
+"""Built-in matchers, one module or package a plugin."""

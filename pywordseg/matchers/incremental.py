@@ -1,0 +1,183 @@
+"""The four steps by which McInnes and Goldwater's learner takes in an utterance."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data import Ints, MatchGraph
+from ..dtw import Dtw, Matches
+
+Span = tuple[int, int]
+"""A range of rows in the matrix of all frames."""
+
+# A stored fragment may match something half as long, which would match something shorter still.
+# So no match with one may be shorter than this share of a core.
+SHORTEST_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The matcher's options, with lengths in frames."""
+
+    window: int
+    radius: int
+    min_points: int
+    max_hi: int
+    core_thr: float
+    theta: float
+    fragment_thr: float
+    min_frac_distinct: float
+
+
+class Link(NamedTuple):
+    """A match that is not settled yet. Links sort by distortion."""
+
+    distortion: float
+    own: Span
+    """In the current utterance."""
+    other: Span
+    utterance: int
+    """The one that `other` lies in."""
+    stored: bool
+    """Whether `other` is a stored fragment, whose ends are fixed."""
+
+
+def _rows(matches: Matches) -> Iterator[tuple[int, Span, Span, float]]:
+    for pair, (a, b, c, d), distortion in zip(*(column.tolist() for column in matches), strict=True):
+        yield pair, (a, b), (c, d), distortion
+
+
+class Learner:
+    """Hears utterances in order. No two of the fragments that it stores clash."""
+
+    def __init__(self, dtw: Dtw, offsets: Ints, rules: Rules) -> None:
+        self.dtw, self.offsets, self.rules = dtw, offsets, rules
+        self.fragments: dict[int, list[Span]] = defaultdict(list)
+        self.edges: dict[tuple[Span, Span], float] = {}
+        self._stored = np.zeros((0, 2), np.int64)
+
+    def hear(self, utterance: int) -> None:
+        links = self._match_fragments(utterance) + self._match_window(utterance)
+        links = self._settle_other(utterance, self._settle_own(links))
+        new = []
+        for link in links:
+            for span, home in ((link.own, utterance), (link.other, link.utterance)):
+                if span not in self.fragments[home]:
+                    self.fragments[home].append(span)
+                    new.append(span)
+            edge = (link.other, link.own)
+            self.edges[edge] = min(link.distortion, self.edges.get(edge, link.distortion))
+        if new:
+            self._stored = np.concatenate([self._stored, new])
+
+    def graph(self) -> MatchGraph:
+        """With the similarities of equation 1."""
+        placed = sorted((home, *span) for home, spans in self.fragments.items() for span in spans)
+        index = {(begin, end): k for k, (_, begin, end) in enumerate(placed)}
+        fragments = np.array(placed, np.int64).reshape(-1, 3)
+        fragments[:, 1:] -= self.offsets[fragments[:, :1]]
+        edges = np.array([(index[a], index[b]) for a, b in self.edges], np.int64).reshape(-1, 2)
+        distortion = np.array(list(self.edges.values()), np.float64)
+        similarity = (1 - distortion / self.rules.theta).clip(0) ** 2
+        return MatchGraph(fragments, edges, distortion, similarity)
+
+    def _span(self, utterance: int) -> Span:
+        return int(self.offsets[utterance]), int(self.offsets[utterance + 1])
+
+    def _against(self, spans: Ints, utterance: int) -> Ints:
+        return np.hstack([spans, np.broadcast_to(self._span(utterance), spans.shape)])
+
+    def _clashing(self, span: Span, others: Iterable[Span]) -> Span | None:
+        """The first of the others that the span clashes with."""
+        begin, end = span
+        for other in others:
+            longer = max(end - begin, other[1] - other[0])
+            shared = min(end, other[1]) - max(begin, other[0])
+            if longer - shared < self.rules.min_frac_distinct * longer:
+                return other
+        return None
+
+    def _long_enough(self, span: Span) -> bool:
+        return span[1] - span[0] >= SHORTEST_SHARE * self.rules.min_points
+
+    def _match_fragments(self, utterance: int) -> list[Link]:
+        """Step 1. Of one fragment's matches that clash with each other, the best is kept."""
+        pairs = self._against(self._stored, utterance)
+        found = _rows(self.dtw.find_fragments(pairs, self.rules.fragment_thr))
+        links = []
+        for other, matches in groupby(found, key=lambda match: match[1]):
+            home = int(np.searchsorted(self.offsets, other[0], side="right")) - 1
+            kept: list[Span] = []
+            for distortion, own in sorted((d, own) for _, _, own, d in matches):
+                if self._long_enough(own) and not self._clashing(own, kept):
+                    kept.append(own)
+                    links.append(Link(distortion, own, other, home, stored=True))
+        return links
+
+    def _match_window(self, utterance: int) -> list[Link]:
+        """Step 2."""
+        rules = self.rules
+        first = max(0, utterance - rules.window)
+        spans = np.column_stack([self.offsets[first:-1], self.offsets[first + 1 :]])
+        pairs = self._against(spans[: utterance + 1 - first], utterance)
+        found = self.dtw.match_segments(
+            pairs, rules.radius, rules.min_points, rules.max_hi, rules.core_thr
+        )
+        return [
+            Link(distortion, own, other, first + pair, stored=False)
+            for pair, other, own, distortion in _rows(found)
+            if distortion < rules.theta and not self._clashing(other, self.fragments[first + pair])
+        ]
+
+    def _settle_own(self, links: list[Link]) -> list[Link]:
+        """Step 3. A span that clashes with a better one takes its ends, and is matched again."""
+        anchors: list[Span] = []
+        settled, to_align, to_find, regions = [], [], [], []
+        for link in sorted(links):
+            anchor = self._clashing(link.own, anchors)
+            if anchor is None:
+                anchors.append(link.own)
+            if anchor in (None, link.own):
+                settled.append(link)
+            elif anchor and link.stored:
+                to_align.append(link._replace(own=anchor))
+            elif anchor and (region := self._region(link, anchor)):
+                to_find.append(link._replace(own=anchor))
+                regions.append((*anchor, *region))
+        found = _rows(self.dtw.find_fragments(regions, self.rules.theta))
+        for pair, matches in groupby(found, key=lambda match: match[0]):
+            distortion, other = min((d, other) for _, _, other, d in matches)
+            if self._long_enough(other):
+                settled.append(to_find[pair]._replace(distortion=distortion, other=other))
+        return settled + self._aligned(to_align, self.rules.fragment_thr)
+
+    def _region(self, link: Link, anchor: Span) -> Span | None:
+        """Where the link's other end may move to, now that its own end has become the anchor."""
+        first, last = self._span(link.utterance)
+        before = 2 * max(0, link.own[0] - anchor[0]) + self.rules.radius
+        after = 2 * max(0, anchor[1] - link.own[1]) + self.rules.radius
+        begin, end = max(first, link.other[0] - before), min(last, link.other[1] + after, anchor[0])
+        return (begin, end) if begin < end else None
+
+    def _settle_other(self, utterance: int, links: list[Link]) -> list[Link]:
+        """Step 4: the same in the window's utterances. The current one's ends are fixed by now."""
+        anchors = {utterance: list(dict.fromkeys(link.own for link in sorted(links)))}
+        settled, to_align = [], []
+        for link in sorted(links):
+            known = anchors.setdefault(link.utterance, list(self.fragments[link.utterance]))
+            anchor = link.other if link.stored else self._clashing(link.other, known)
+            if anchor is None:
+                known.append(link.other)
+            if anchor in (None, link.other):
+                settled.append(link)
+            elif anchor and anchor[1] <= link.own[0]:
+                to_align.append(link._replace(other=anchor))
+        return settled + self._aligned(to_align, self.rules.theta)
+
+    def _aligned(self, links: list[Link], threshold: float) -> list[Link]:
+        found = self.dtw.align_fragments([(*link.other, *link.own) for link in links], threshold)
+        return [links[pair]._replace(distortion=d) for pair, _, _, d in _rows(found)]

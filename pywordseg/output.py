@@ -1,0 +1,111 @@
+"""Writes a set of files into a folder, whole or not at all, and never over anyone else's."""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from .errors import OutputError
+
+MANIFEST = "run.json"
+PRODUCER = "pywordseg"
+# Files wait in STAGING until all are written. Renaming it to READY commits them, and from then
+# on whoever next opens the folder can finish moving them into place.
+STAGING = ".pywordseg-staging"
+READY = ".pywordseg-ready"
+
+
+def _own_files(folder: Path) -> set[str]:
+    """The files that the folder's manifest says that pywordseg wrote."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["producer"] == PRODUCER:
+            return {MANIFEST, *manifest["files"]} & {path.name for path in folder.iterdir()}
+    return set()
+
+
+def finish_publishing(folder: Path) -> None:
+    """Moves committed files into place, the manifest last. It is safe to run again."""
+    ready = folder / READY
+    if (ready / MANIFEST).exists():
+        wanted = {MANIFEST, *json.loads((ready / MANIFEST).read_bytes())["files"]}
+        for stale in _own_files(folder) - wanted:
+            (folder / stale).unlink()
+        for path in sorted(ready.iterdir(), key=lambda path: path.name == MANIFEST):
+            path.replace(folder / path.name)
+    if ready.exists():
+        ready.rmdir()
+
+
+@contextmanager
+def _reported(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{folder} cannot be written: {error.strerror}.") from None
+
+
+def fresh_folder(wanted: Path) -> Path:
+    """Makes the folder, with a number after its name if that is taken."""
+    with _reported(wanted):
+        wanted.parent.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            folder = wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+    return folder
+
+
+@contextmanager
+def claimed(folder: Path, names: Collection[str], force: bool) -> Iterator[None]:
+    """Holds the folder against other runs, once it is clear that writing there loses nothing."""
+    with _reported(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise OutputError(f"Another run is writing to {folder}. Choose another --out.") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        with _reported(folder):
+            finish_publishing(folder)
+            shutil.rmtree(folder / STAGING, ignore_errors=True)
+            (folder / STAGING).mkdir()
+        own = _own_files(folder)
+        try:
+            for name in sorted({MANIFEST, *names} - own):
+                if os.path.lexists(folder / name):
+                    raise OutputError(
+                        f"{folder / name} is not from a run of pywordseg, and would be lost. "
+                        "Choose another --out."
+                    )
+            if own and not force:
+                raise OutputError(
+                    f"{folder} holds a finished run. Choose another --out, or replace it with "
+                    "--force."
+                )
+            yield
+        finally:
+            shutil.rmtree(folder / STAGING, ignore_errors=True)
+    finally:
+        os.close(handle)
+
+
+def publish(folder: Path, files: Mapping[str, bytes], manifest: Mapping[str, object]) -> None:
+    """Replaces the run in a claimed folder."""
+    text = json.dumps({"producer": PRODUCER, "files": list(files), **manifest}, indent=1)
+    with _reported(folder):
+        for name, content in {**files, MANIFEST: f"{text}\n".encode()}.items():
+            with (folder / STAGING / name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        (folder / STAGING).rename(folder / READY)
+        finish_publishing(folder)

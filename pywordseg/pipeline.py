@@ -1,0 +1,327 @@
+"""Wires the stages together. Each function here is one command."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from . import contracts, output, registry, run_folder, settings
+from .clustering import cluster_groups, members_by_key, utterance_groups
+from .context import Context, progress_bars
+from .data import Alignment, Corpus, Frames, Ints, Lexicon, MatchGraph
+from .discovery import find_sources
+from .errors import InputError, OptionError, some
+from .formats.class_file import read_class_file
+from .gold import gold_files, read_gold
+from .interfaces import Evaluator, Matcher, Scores
+from .journal import Journal
+from .listening import hear, open_recordings
+from .run_folder import Run, load_run, save_run
+from .settings import Choice, General, Stage
+from .summary import ClusterSummary, summarise
+
+StrPath = str | PathLike[str]
+Paths = StrPath | Sequence[StrPath]
+
+DEMO = Path(__file__).parent / "demo"
+
+log = logging.getLogger("pywordseg")
+
+
+def _paths(given: Paths) -> list[Path]:
+    return [Path(p) for p in ([given] if isinstance(given, str | PathLike) else given)]
+
+
+@contextmanager
+def _working(general: General, progress: bool) -> Iterator[Context]:
+    # BLAS rounds differently on more threads, so parallel work goes over fixed blocks instead.
+    with threadpool_limits(1, user_api="blas"), progress_bars(progress) as bars:
+        yield Context(general.threads, general.seed, bars)
+
+
+@contextmanager
+def _destination(out: StrPath | None, force: bool, fresh: bool) -> Iterator[Path | None]:
+    """Claims the folder before the work starts, and leaves no empty one behind."""
+    if out is None:
+        yield None
+        return
+    existed = Path(out).exists() and not fresh
+    folder = output.fresh_folder(Path(out)) if fresh else Path(out)
+    try:
+        with output.claimed(folder, run_folder.FILES, force):
+            yield folder
+    finally:
+        if not existed:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def _usable(
+    evaluators: Sequence[Stage[Evaluator]], gold: Alignment | None, asked: bool
+) -> list[Stage[Evaluator]]:
+    """The evaluators that the gold is enough for. One that was asked for by name must be."""
+    if gold is None:
+        if asked:
+            raise OptionError("An evaluator needs gold. Give it with --gold.")
+        return []
+    usable = []
+    for stage in evaluators:
+        needs = getattr(stage.plugin, "needs", None)
+        if needs is None or len(getattr(gold, needs)):
+            usable.append(stage)
+        elif asked:
+            raise OptionError(f"'{stage.name}' needs gold {needs}. Add them with --gold.")
+        else:
+            log.warning("The gold has no %s, so there is no '%s' score.", needs, stage.name)
+    return usable
+
+
+def _scores(
+    evaluators: Sequence[Stage[Evaluator]], lexicon: Lexicon, gold: Alignment, context: Context
+) -> Scores:
+    return {stage.name: contracts.evaluate(stage, lexicon, gold, context) for stage in evaluators}
+
+
+def _match(matcher: Stage[Matcher], frames: Frames, groups: Ints, context: Context) -> MatchGraph:
+    parts = members_by_key(groups, int(groups.max(initial=-1)) + 1)
+    # One bar at a time: the matcher's own for one group, and one over all for several.
+    quiet = replace(context, bars=None)
+    outer, inner = (context, quiet) if len(parts) > 1 else (quiet, context)
+    graphs = []
+    with outer.progress("Matching", len(frames.values)) as advance:
+        for utterances in parts:
+            part = frames.select(utterances)
+            graph = contracts.match(matcher, part, inner)
+            fragments = np.column_stack([utterances[graph.fragments[:, 0]], graph.fragments[:, 1:]])
+            graphs.append(replace(graph, fragments=fragments))
+            advance(len(part.values))
+    return MatchGraph.join(graphs)
+
+
+def _explain_if_empty(run: Run) -> None:
+    counts = run.counts
+    if not counts["utterances"]:
+        seconds = sum(recording.duration for recording in run.corpus.recordings)
+        log.warning(
+            "No clusters: no speech was detected in %.2f s of audio. It is silent or too short; "
+            "if it is faint speech, try --set speech.mode=1.",
+            seconds,
+        )
+    elif not counts["matches"]:
+        log.warning(
+            "No clusters: nothing in %d utterance(s), %.1f s of speech, was heard twice. Add "
+            "speech or loosen the matcher's options.",
+            counts["utterances"],
+            counts["speech_seconds"],
+        )
+    elif not counts["clusters"]:
+        log.warning("No clusters: the clusterer joined none of the %d matches.", counts["matches"])
+
+
+def _finish(
+    run: Run,
+    stages: Sequence[Stage[Any]],
+    evaluators: Sequence[Stage[Evaluator]],
+    journal: Journal,
+    context: Context,
+) -> Run:
+    """Scores a clustered run, and saves it if it has a folder."""
+    with journal.stage("evaluation"):
+        _explain_if_empty(run)
+        scores = _scores(evaluators, run.lexicon, run.gold, context) if run.gold else None
+    run = replace(run, scores=scores, record=run.record | journal.record([*stages, *evaluators]))
+    if run.folder:
+        save_run(run, run.folder)
+    return run
+
+
+def _hashes(gold: Sequence[Path]) -> list[dict[str, str]]:
+    return [
+        {"path": str(path.absolute()), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+        for path in gold_files(gold)
+    ]
+
+
+def run(
+    corpus: Paths = (),
+    *,
+    out: StrPath | None = None,
+    preset: str | None = None,
+    features: Choice | None = None,
+    matcher: Choice | None = None,
+    clusterer: Choice | None = None,
+    evaluators: Sequence[Choice] = (),
+    options: Mapping[str, Any] | None = None,
+    config: StrPath | None = None,
+    gold: Paths = (),
+    group_by: str | None = None,
+    threads: int | None = None,
+    seed: int | None = None,
+    force: bool = False,
+    fresh: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Finds the recurring words in folders or files of audio; without any, in the bundled demo.
+
+    `options` are keyed as for --set, as in {"matcher.window": 5}. Nothing is written without
+    `out`. If that holds a run, `force` replaces it and `fresh` adds a number to the name.
+    """
+    journal = Journal()
+    chosen = settings.resolve(
+        {"features": features, "matcher": matcher, "clusterer": clusterer},
+        evaluators,
+        {"preset": preset, "group_by": group_by, "threads": threads, "seed": seed},
+        options or {},
+        Path(config) if config else None,
+    )
+    paths, gold_paths = _paths(corpus), _paths(gold)
+    with _destination(out, force, fresh) as folder, _working(chosen.general, progress) as context:
+        with journal.stage("checks"):
+            if not paths:
+                log.warning("No corpus was given, so this is the bundled demo: synthetic speech.")
+                paths, gold_paths = [DEMO], gold_paths or [DEMO]
+            sources = find_sources(paths)
+            recordings = open_recordings(sources, context)
+            alignment = read_gold(gold_paths, [r.id for r in recordings]) if gold_paths else None
+            asked = bool(evaluators or chosen.general.evaluators)
+            scorers = _usable(chosen.evaluators, alignment, asked)
+        with journal.stage("features"):
+            heard, frames = hear(sources, recordings, chosen.speech, chosen.features, context)
+        with journal.stage("matching"):
+            chosen = replace(chosen, matcher=contracts.calibrate(chosen.matcher, frames, context))
+            groups = utterance_groups(heard, chosen.general.group_by)
+            graph, step = _match(chosen.matcher, frames, groups, context), frames.step
+            del frames
+        with journal.stage("clustering"):
+            clusters = cluster_groups(chosen.clusterer, graph, groups, context)
+        record = {"options": chosen.record(), "gold": _hashes(gold_paths)}
+        result = Run(heard, graph, step, clusters, record, alignment, folder=folder)
+        stages = [chosen.features, chosen.matcher, chosen.clusterer]
+        return _finish(result, stages, scorers, journal, context)
+
+
+def listen(
+    corpus: Paths,
+    features: Choice | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+) -> tuple[Corpus, Frames]:
+    """The first stage of `run` alone: the utterances of a corpus, and their features."""
+    chosen = settings.resolve({"features": features}, (), {"threads": threads}, options or {}, None)
+    with _working(chosen.general, progress=False) as context:
+        sources = find_sources(_paths(corpus))
+        recordings = open_recordings(sources, context)
+        return hear(sources, recordings, chosen.speech, chosen.features, context)
+
+
+def _opened(source: Run | StrPath) -> Run:
+    return source if isinstance(source, Run) else load_run(source)
+
+
+def _gold_of(source: Run, gold: Paths) -> Alignment | None:
+    if paths := _paths(gold):
+        return read_gold(paths, [recording.id for recording in source.corpus.recordings])
+    return source.gold
+
+
+def _scoring(
+    evaluators: Sequence[Choice], options: settings.Options, *other_stages: str
+) -> tuple[Stage[Evaluator], ...]:
+    default = registry.find("presets", settings.DEFAULT_PRESET).load().evaluators
+    stages = settings.configure_evaluators(evaluators or default, options)
+    settings.require_stages(options, [*other_stages, *(stage.name for stage in stages)])
+    return stages
+
+
+def _general(source: Run | None, **given: int | None) -> General:
+    values = {"seed": source.record["options"]["seed"]} if source else {}
+    values |= {name: value for name, value in given.items() if value is not None}
+    return settings.validated(General, values, "A run")
+
+
+def cluster(
+    source: Run | StrPath,
+    clusterer: Choice | None = None,
+    *,
+    out: StrPath | None = None,
+    evaluators: Sequence[Choice] = (),
+    options: Mapping[str, Any] | None = None,
+    gold: Paths = (),
+    threads: int | None = None,
+    seed: int | None = None,
+    force: bool = False,
+    fresh: bool = False,
+) -> Run:
+    """Clusters a run's matches again, as a new run. By default it keeps the run's clusterer, with
+    its options, and the run's gold."""
+    journal, earlier = Journal(), _opened(source)
+    staged, used = settings.by_stage(options or {}), earlier.record["options"]
+    values = dict(used["clusterer"]) if clusterer is None else {"name": clusterer}
+    stage = settings.configure("clusterers", values.pop("name"), values | staged.get("clusterer", {}))
+    scorers = _scoring(evaluators, staged, "clusterer")
+    general = _general(earlier, threads=threads, seed=seed)
+    journal.cpu_seconds |= earlier.record["cpu_seconds"]
+    with _destination(out, force, fresh) as folder, _working(general, progress=False) as context:
+        with journal.stage("clustering"):
+            alignment = _gold_of(earlier, gold)
+            usable = _usable(scorers, alignment, asked=bool(evaluators))
+            groups = utterance_groups(earlier.corpus, used["group_by"])
+            clusters = cluster_groups(stage, earlier.graph, groups, context)
+        changed = {
+            "clusterer": stage.record(),
+            "evaluators": [scorer.record() for scorer in scorers],
+            "seed": general.seed,
+        }
+        record = {"options": used | changed, "gold": _hashes(_paths(gold)) or earlier.record["gold"]}
+        result = replace(earlier, clusters=clusters, record=record, gold=alignment, folder=folder)
+        return _finish(result, [stage], usable, journal, context)
+
+
+def evaluate(
+    source: Run | StrPath,
+    gold: Paths = (),
+    *,
+    evaluators: Sequence[Choice] = (),
+    options: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    seed: int | None = None,
+) -> Scores:
+    """Scores a run over its own recordings, or a ZeroSpeech class file over all of the gold."""
+    stages = _scoring(evaluators, settings.by_stage(options or {}))
+    if not isinstance(source, Run) and Path(source).is_file():
+        earlier, lexicon = None, read_class_file(Path(source))
+        alignment = read_gold(_paths(gold)) if _paths(gold) else None
+        known = {recording for recording, _ in alignment.tracks} if alignment else None
+        if known and (unknown := [r.id for r in lexicon.corpus.recordings if r.id not in known]):
+            raise InputError(
+                f"{source} names recordings that have no gold: {some(unknown, 3)}. "
+                f"The gold has {some(sorted(known), 3)}."
+            )
+    else:
+        earlier = _opened(source)
+        lexicon, alignment = earlier.lexicon, _gold_of(earlier, gold)
+    if alignment is None:
+        raise OptionError("There is no gold to score against. Give it with --gold.")
+    with _working(_general(earlier, threads=threads, seed=seed), progress=False) as context:
+        return _scores(_usable(stages, alignment, bool(evaluators)), lexicon, alignment, context)
+
+
+def show(
+    source: Run | StrPath, cluster: int | None = None, *, gold: Paths = (), top: int | None = None
+) -> list[ClusterSummary]:
+    """Describes a run's clusters, best first: all, the `top` few, or one."""
+    earlier = _opened(source)
+    clusters = list(earlier.lexicon.clusters)
+    if cluster is not None and cluster not in earlier.lexicon.clusters:
+        has = f"clusters 1 to {len(clusters)}" if clusters else "no clusters"
+        raise OptionError(f"There is no cluster {cluster}: the run has {has}.")
+    wanted = clusters[:top] if cluster is None else [cluster]
+    return summarise(earlier.lexicon, _gold_of(earlier, gold), wanted)
