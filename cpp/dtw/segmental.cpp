@@ -9,7 +9,7 @@ namespace {
 
 // Long pairs are shared out by bands. Fewer are swept at once, so that their columns stay in L1.
 constexpr Index kBandsPerTask = 96;
-constexpr Index kBandsPerSweep = 12;
+constexpr Index kBandsPerSweep = 64;
 
 struct Region {
   Index pair, band;
@@ -113,8 +113,7 @@ void search_bands(const Job& job, const Task& task, const SegmentalOptions& opti
   bands.clear();
   if (options.screen) {
     const float limit = options.core_thr + job.rows.margin(job.columns);
-    job.kernels.screen_bands(job.rows.rows(pair.rows, limit), columns,
-                             job.rows.coarse_rows(pair.rows, limit), state.columns.coarse(),
+    job.kernels.screen_bands(job.rows.coarse_rows(pair.rows, limit), state.columns.coarse(),
                              {options.radius, task.bands}, options.min_points, min_rows(options),
                              state.scratch, bands);
   } else {

@@ -29,23 +29,35 @@ void sweep_bands(const Rows& rows, const Columns& columns, Bands bands, Scratch&
     edge[k - diagonals.begin] = sweep.cost(k);
   }
 
-  Point* const points = out.storage.reserve(2 * crossed.size() * bands.range.size());
-  Point* next = points;
-  out.points = points;
-  out.spans.clear();
-  for (Index band = bands.range.begin; band < bands.range.end; ++band) {
-    const Index centre = band * width, first_row = std::max<Index>(0, -centre);
+  const Index count = bands.range.size(), room = room_for_path(crossed.size());
+  Point* const points = out.storage.reserve(count * room);
+  Trace* const traces = scratch.traces.reserve(count);
+  for (Index b = 0; b < count; ++b) {
+    const Index centre = (bands.range.begin + b) * width, first_row = std::max<Index>(0, -centre);
+    const auto last_row = [&](Index k) { return std::min(rows.count, columns.count - k) - 1; };
     float best = kInfinity;
-    Index best_row = -1, best_diagonal = 0;
+    Index end = centre;
     for (Index k = centre - bands.radius; k <= centre + bands.radius; ++k) {
-      const Index row = std::min(rows.count, columns.count - k) - 1;
-      const Index frames = 2 * (row + 1 - first_row) + k - centre;
+      const Index frames = 2 * (last_row(k) + 1 - first_row) + k - centre;
       const float cost = edge[k - diagonals.begin] / static_cast<float>(std::max<Index>(frames, 1));
-      if (cost < best) best = cost, best_row = row, best_diagonal = k;
+      end = cost < best ? k : end;
+      best = std::min(best, cost);
     }
-    const Index begin = next - points;
-    next = sweep.trace(best_row, best_diagonal, first_row, next);
-    out.spans.push_back({begin, next - points});
+    traces[b] = {point(last_row(end), last_row(end) + end), static_cast<std::int32_t>(first_row),
+                 points + b * room};
+  }
+
+  // One path is a chain of dependent loads, so the bands take turns.
+  out.points = points;
+  out.spans.resize(count);
+  for (Index live = count; live > 0;) {
+    for (Index t = live - 1; t >= 0; --t) {
+      sweep.trace_step(traces[t]);
+      if (!traces[t].done()) continue;
+      const Index end = traces[t].out - points;
+      out.spans[end / room] = {end / room * room, end};
+      traces[t] = traces[--live];
+    }
   }
 }
 

@@ -14,7 +14,8 @@ const std::vector<const Kernels*>& available_kernels() {
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
       sets.push_back(&kernels_avx512);
     }
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2")) {
       sets.push_back(&kernels_avx2);
     }
 #endif

@@ -53,8 +53,9 @@ class DistanceRows {
     }
     const float* values = columns_.values + column;
     const Index dims = columns_.dims, stride = columns_.stride;
-    Index d = 0;
-    do {
+    if (dims < 1) __builtin_unreachable();  // or the sums would be kept in memory
+#pragma GCC unroll 2
+    for (Index d = 0; d < dims; ++d) {
       Vec b[Vectors];
       for (int v = 0; v < Vectors; ++v) b[v] = load(values + v * kLanes);
       for (Index r = 0; r < kTileRows; ++r) {
@@ -62,7 +63,7 @@ class DistanceRows {
         for (int v = 0; v < Vectors; ++v) sums[r][v] += a * b[v];
       }
       values += stride;
-    } while (++d < dims);
+    }
     float* out = cells_ + column;
     const Index out_stride = stride_;
     for (Index r = 0; r < kTileRows; ++r) {

@@ -19,7 +19,7 @@ template <class T>
 class Buffer {
  public:
   T* reserve(Index count) {
-    const auto needed = static_cast<std::size_t>(count + kWidestVector);
+    const auto needed = static_cast<std::size_t>(count) + 64 / sizeof(T) + 1;
     if (storage_.size() < needed) storage_.resize(needed);
     void* start = storage_.data();
     std::size_t bytes = storage_.size() * sizeof(T);
@@ -58,6 +58,10 @@ struct Point {
   std::int32_t column;
 };
 
+inline Point point(Index row, Index column) {
+  return {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column)};
+}
+
 // Band k holds the diagonals (column - row) within `radius` of k * (2 * radius + 1).
 struct Bands {
   Index radius;
@@ -80,10 +84,20 @@ struct Hit {
   float distortion;  // mean cell cost, bias not taken off
 };
 
+// A path that is being followed backwards.
+struct Trace {
+  Point at;
+  std::int32_t first_row;
+  Point* out;
+
+  bool done() const { return at.row < first_row; }
+};
+
 struct Scratch {
   Buffer<float> distances, state, edge;
   Buffer<std::uint32_t> bits;
   Buffer<Point> path;
+  Buffer<Trace> traces;
 };
 
 struct Kernels {
@@ -96,9 +110,8 @@ struct Kernels {
   void (*sweep_bands)(const Rows&, const Columns&, Bands, Scratch&, Paths& out);
 
   // Appends each band that holds `points` consecutive negative cells on some Type I path, which
-  // span at least `min_rows` rows. The coarse pair must bound the cells' costs from below.
-  void (*screen_bands)(const Rows&, const Columns&, const Rows& coarse_rows,
-                       const Columns& coarse_columns, Bands, Index points, Index min_rows, Scratch&,
+  // span at least `min_rows` rows.
+  void (*screen_bands)(const Rows&, const Columns&, Bands, Index points, Index min_rows, Scratch&,
                        std::vector<Index>& out);
 
   // Appends the runs of columns at which a path through all rows can end for less than `limit`.

@@ -16,17 +16,16 @@ bool holds_run(const Rows& rows, const Columns& columns, Span stretch, Span diag
   Sweep<kBanded | kRuns> sweep(rows, columns, stretch, diagonals, scratch, diagonals.size());
   for (Index left = stretch.size() - 1; left >= 0; --left) {
     sweep.advance();
-    const float longest = std::max(0.0f, -sweep.least_cost());
-    if (longest >= static_cast<float>(points)) return true;
+    if ((stretch.size() - left) % kTileRows != 0 && left > 0) continue;
+    if (sweep.longest_run() >= static_cast<float>(points)) return true;
     // Horizontal steps follow diagonal ones, and vertical ones must undo all but a band's width.
     const Index most = left + std::min(left, (left + 2 * diagonals.size()) / 3);
-    if (longest < static_cast<float>(points - most)) return false;
+    if (std::max(0.0f, -sweep.least_cost()) < static_cast<float>(points - most)) return false;
   }
   return false;
 }
 
-void screen_bands(const Rows& rows, const Columns& columns, const Rows& coarse_rows,
-                  const Columns& coarse_columns, Bands bands, Index points, Index min_rows,
+void screen_bands(const Rows& rows, const Columns& columns, Bands bands, Index points, Index min_rows,
                   Scratch& scratch, std::vector<Index>& out) {
   const Index stride = std::max<Index>(1, min_rows / kSamplesPerCore), needed = min_rows / stride;
   const Span diagonals = bands.diagonals();
@@ -38,12 +37,12 @@ void screen_bands(const Rows& rows, const Columns& columns, const Rows& coarse_r
   const Index lanes = round_up(diagonals.size()), words = (samples + 31) / 32;
   std::uint32_t* const low = scratch.bits.reserve(words * lanes);
   std::fill_n(low, words * lanes, 0u);
-  Rows sampled = coarse_rows;
+  Rows sampled = rows;
   sampled.values += first * sampled.width;
   sampled.terms += first;
   sampled.count = samples;
   sampled.step = stride;
-  DistanceRows cells(sampled, coarse_columns, scratch);
+  DistanceRows cells(sampled, columns, scratch);
   for (Index s = 0; s < samples; ++s) {
     const Index column = first + s * stride + diagonals.begin;
     if (s % kTileRows == 0) {

@@ -18,12 +18,13 @@ inline V load(const T* from) {
 
 template <class V, class T>
 inline void store(T* to, V vector) {
-  std::memcpy(to, &vector, sizeof vector);
+  std::memcpy(static_cast<void*>(to), &vector, sizeof vector);
 }
 
 inline Vec splat(float value) { return value - Vec{}; }
 inline Bits splat_bit(Index bit) { return static_cast<std::int32_t>(1u << bit) + Bits{}; }
 inline Vec lesser(Vec a, Vec b) { return a < b ? a : b; }
+inline Vec greater(Vec a, Vec b) { return a > b ? a : b; }
 
 template <int From, int... Lane>
 inline Vec window(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
@@ -38,6 +39,19 @@ inline Vec window(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
 template <int From>
 inline Vec window(Vec a, Vec b) {
   return window<From>(a, b, std::make_integer_sequence<int, kLanes>{});
+}
+
+template <int... Lane>
+inline Bits lane_numbers(std::integer_sequence<int, Lane...>) {
+  return Bits{Lane...};
+}
+
+inline Bits lane_numbers() { return lane_numbers(std::make_integer_sequence<int, kLanes>{}); }
+
+// The point's row and column in every two lanes.
+inline Bits repeat(Point point) {
+  using Pairs = std::int64_t __attribute__((vector_size(4 * kLanes)));
+  return reinterpret_cast<Bits>(load<std::int64_t>(&point) + Pairs{});
 }
 
 template <int Half = kLanes / 2>

@@ -40,12 +40,13 @@ void trace_ends(const Rows& rows, const Columns& columns, Span ends, bool anchor
   Sweep<kTraced> sweep(rows, columns, {0, rows.count}, diagonals, scratch);
   std::fill_n(&sweep.cost(0), anchored ? 1 : diagonals.end, 0.0f);
   for (Index i = 0; i < rows.count; ++i) sweep.advance();
-  Point* const path = scratch.path.reserve(2 * rows.count);
+  Point* const path = scratch.path.reserve(room_for_path(rows.count));
   for (Index end = std::max(ends.begin, (rows.count - 1) / 2); end < ends.end; ++end) {
-    const Index diagonal = end - (rows.count - 1);
-    const float cost = sweep.cost(diagonal);
+    const float cost = sweep.cost(end - (rows.count - 1));
     if (cost >= 0) continue;
-    const Index points = sweep.trace(rows.count - 1, diagonal, 0, path) - path;
+    Trace trace{point(rows.count - 1, end), 0, path};
+    while (!trace.done()) sweep.trace_step(trace);
+    const Index points = trace.out - path;
     const float mean = rows.bias + cost / static_cast<float>(points);
     out.push_back({{path[points - 1].column, end + 1}, std::max(mean, 0.0f)});
   }

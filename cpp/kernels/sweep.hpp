@@ -12,6 +12,11 @@
 namespace pywordseg {
 namespace {
 
+constexpr Index kRowsPerWord = 16;
+
+// Tracing writes whole words, and a path has at most two points a row.
+inline Index room_for_path(Index rows) { return 2 * rows + kRowsPerWord + 1; }
+
 enum Mode : unsigned {
   kPlain = 0,
   kBanded = 1,  // paths stay inside bands of equal width
@@ -31,15 +36,17 @@ class Sweep {
         row_(row_range.begin),
         diagonals_(diagonals),
         lanes_(round_up(diagonals.size()) + kLanes) {
-    const Index arrays = mode & kBanded ? 5 : 2;
+    const Index arrays = mode & kRuns ? 4 : mode & kBanded ? 3 : 2;
     cost_ = scratch.state.reserve(arrays * lanes_);
     fill(cost_, arrays * lanes_, kInfinity);
     if constexpr (mode & kBanded) {
-      for (Index first = 0; first < diagonals.size(); first += band_width) {
-        std::fill_n(left_walls() + first + 1, band_width - 1, 0.0f);
-        std::fill_n(upper_walls() + first, band_width - 1, 0.0f);
-      }
-      std::fill_n(restarts(), diagonals.size(), 0.0f);
+      walls_ = cost_ + 2 * lanes_;
+      fill(walls_, lanes_, -kInfinity);
+      for (Index first = 0; first <= diagonals.size(); first += band_width) walls_[first] = kInfinity;
+    }
+    if constexpr (mode & kRuns) {
+      restarts_ = cost_ + 3 * lanes_;
+      std::fill_n(restarts_, diagonals.size(), 0.0f);
     }
     if constexpr (mode & kTraced) {
       const Index words = (row_range.size() + kRowsPerWord - 1) / kRowsPerWord * lanes_;
@@ -58,6 +65,9 @@ class Sweep {
     return least(best);
   }
 
+  // The longest path over negative cells in any row so far.
+  float longest_run() const { return -least(peak_); }
+
   // Sweeps the next row.
   inline void advance() {
     const Index i = row_++, nth = i - first_row_;
@@ -68,13 +78,12 @@ class Sweep {
     const float* cells = cells_.row(nth % kTileRows);
     const Index column = i + diagonals_.begin;
     float *const cost = cost_, *const landed = cost_ + lanes_;
-    const float *const left_wall = left_walls(), *const upper_wall = upper_walls();
-    const float* const restart = restarts();
+    const float *const walls = walls_, *const restart = restarts_;
     std::uint32_t* const steps = mode & kTraced ? steps_ + nth / kRowsPerWord * lanes_ : nullptr;
     const Bits turn_bit = splat_bit(nth % kRowsPerWord * 2);
     const Bits vertical_bit = splat_bit(nth % kRowsPerWord * 2 + 1);
 
-    Vec before = splat(kInfinity), above = load(landed + lanes.begin);
+    Vec before = splat(kInfinity), above = load(landed + lanes.begin), peak = peak_;
     for (Index k = lanes.begin; k < lanes.end; k += kLanes) {
       Vec d = load(cells + (column + k)), corner = load(cost + k);
       if constexpr (mode & kRuns) {
@@ -82,50 +91,50 @@ class Sweep {
         corner = lesser(corner, load(restart + k));
       }
       const Vec diagonal = d + corner, next_above = load(landed + k + kLanes);
-      Vec left = window<kLanes - 1>(before, diagonal), upper = window<1>(above, next_above);
+      Vec left = window<kLanes - 1>(before, diagonal), below = diagonal;
+      // Loading across two fresh stores would stall a lone band, whose rows are short.
+      const Vec upper = mode & kRuns ? window<1>(above, next_above) : load(landed + k + 1);
       if constexpr (mode & kBanded) {
-        left += load(left_wall + k);
-        upper += load(upper_wall + k);
+        // A band's first lane takes no step from the lane before it, and gives it none.
+        const Vec wall = load(walls + k);
+        left = greater(left, wall), below = greater(below, wall);
       }
+      before = diagonal, above = next_above;
+      store(landed + k, below);
       const Vec turn = lesser(left, upper), best = lesser(turn, corner);
-      store(landed + k, diagonal);
       store(cost + k, d + best);
+      if constexpr (mode & kRuns) peak = lesser(peak, d + best);
       if constexpr (mode & kTraced) {
         // Ties go to the diagonal step, then to the horizontal one.
         const Bits bits = ((best != corner) & turn_bit) | ((turn != left) & vertical_bit);
         store(steps + k, load<Bits>(steps + k) | bits);
       }
-      before = diagonal;
-      above = next_above;
     }
+    if constexpr (mode & kRuns) peak_ = peak;
   }
 
-  // Writes the best path to a cell of finite cost, backwards to `first_row`, and returns its end.
-  // `out` needs room for two points a row.
-  Point* trace(Index row, Index diagonal, Index first_row, Point* out) const {
+  // Writes a run of diagonal steps, as far as the next turn or the end of a word. The path must
+  // have a finite cost.
+  inline void trace_step(Trace& trace) const {
     static_assert(mode & kTraced);
-    const std::uint32_t* const steps = steps_;
-    const Index top = first_row_, lowest = diagonals_.begin, lanes = lanes_;
-    auto i = static_cast<std::int32_t>(row), j = static_cast<std::int32_t>(row + diagonal);
-    while (i >= first_row) {
-      const auto nth = static_cast<std::size_t>(i - top);
-      const auto word = steps[static_cast<Index>(nth / kRowsPerWord) * lanes + (j - i - lowest)];
-      const auto step = word >> (nth % kRowsPerWord * 2);
-      *out++ = {i, j};
-      if (step & 1) {
-        const auto vertical = static_cast<std::int32_t>(step >> 1 & 1);
-        i -= vertical;
-        j -= 1 - vertical;
-        *out++ = {i, j};
-      }
-      --i, --j;
-    }
-    return out;
+    const std::int32_t i = trace.at.row, j = trace.at.column;
+    const Index nth = i - first_row_, place = nth & (kRowsPerWord - 1);
+    const std::uint32_t word = steps_[(nth >> 4) * lanes_ + (j - i - diagonals_.begin)];
+    const std::uint32_t bits = word << (30 - 2 * place), turns = bits & 0x55555555;
+    const int straight = __builtin_clzll(std::uint64_t{turns} << 32 | 1) / 2;
+    const int last = std::min({straight, static_cast<int>(place), i - trace.first_row});
+    const int turn = turns != 0;
+    const int vertical = static_cast<int>(bits << (2 * straight & 31) >> 31) & turn;
+    const Point turned{i - last - vertical, j - last - (turn - vertical)};
+    Point* const out = trace.out;
+    const Bits run = repeat(Point{i, j}) - (lane_numbers() >> 1);
+    for (int k = 0; k < kRowsPerWord; k += kLanes / 2) store(out + k, run - k);
+    out[last + 1] = turned;
+    trace.out = out + last + 1 + turn;
+    trace.at = {turned.row - 1, turned.column - 1};
   }
 
  private:
-  static constexpr Index kRowsPerWord = 16;
-
   // The lanes of row i that lie inside the matrix, from a vector's boundary.
   Span active(Index i) const {
     const Index begin = std::max(-i, diagonals_.begin) - diagonals_.begin;
@@ -133,18 +142,16 @@ class Sweep {
     return begin < end ? Span{round_down(begin), end} : Span{};
   }
 
-  // Each is zero where the move is allowed, and infinite where it is not.
-  float* left_walls() const { return mode & kBanded ? cost_ + 2 * lanes_ : nullptr; }
-  float* upper_walls() const { return mode & kBanded ? cost_ + 3 * lanes_ : nullptr; }
-  float* restarts() const { return mode & kBanded ? cost_ + 4 * lanes_ : nullptr; }
-
   DistanceRows cells_;
   const Index columns_, first_row_;
   Index row_;
   const Span diagonals_;
   const Index lanes_;
-  float* cost_;
+  float* cost_;                // followed by `landed`
+  float* walls_ = nullptr;     // infinite in each band's first lane, and minus that elsewhere
+  float* restarts_ = nullptr;  // zero in the lanes where a run may begin
   std::uint32_t* steps_ = nullptr;
+  Vec peak_{};
 };
 
 // The rows in which these diagonals cross the matrix.

@@ -15,7 +15,7 @@ PAPER_FEATURES = "mfcc-5ms"
 PAPER_THRESHOLDS = {"core_thr": 1.2, "theta": 0.6}
 # Where those two lie among the distances between random frames of the paper's features.
 PAPER_QUANTILES = (0.2, 0.027)
-FRAGMENT_SHARE = 0.9
+FRAGMENT_SHARE = 0.8
 
 Threshold = Annotated[float, Field(gt=0, lt=1e15)] | None
 
@@ -35,7 +35,7 @@ class SegmentalDtw(Plugin):
     """The mean distortion at which similarity falls to zero. Default: 0.6 on mfcc-5ms, and the
     2.7% quantile on other features."""
     fragment_thr: Threshold = None
-    """An utterance matches a stored fragment under this mean distortion. Default: 0.9 theta."""
+    """An utterance matches a stored fragment under this mean distortion. Default: 0.8 theta."""
     min_path_len: float = Field(0.45, gt=0, le=60)
     """A core has at least this many seconds' worth of points."""
     max_hi: int = Field(2, ge=0, le=10_000)
