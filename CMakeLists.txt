@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(pywordseg LANGUAGES CXX)
 
 option(PYWORDSEG_WERROR "Treat warnings as errors" OFF)
-option(PYWORDSEG_TESTS "Build the kernel tests" OFF)
+option(PYWORDSEG_TESTS "Build the driver that the kernel tests can run through" OFF)
 option(PYWORDSEG_BENCHMARKS "Build the kernel benchmarks (needs Google Benchmark)" OFF)
 
 set(CMAKE_CXX_STANDARD 17)
@@ -15,6 +15,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${PYWORDSEG_WERROR}>:-Werror>)
 add_library(core STATIC
   cpp/dtw/fragments.cpp
   cpp/dtw/frames.cpp
+  cpp/dtw/job.cpp
   cpp/dtw/segmental.cpp
   cpp/edit/edit_model.cpp
   cpp/graph/ratio_modularity.cpp
@@ -59,8 +60,8 @@ if(PYWORDSEG_TESTS)
   # AVX-512's sixteen lanes on any processor, so that every machine tests that width.
   add_kernels(wide 16)
   target_compile_definitions(core PRIVATE PYWORDSEG_HAS_WIDE)
-  add_executable(kernel_tests cpp/tests/kernel_tests.cpp)
-  target_link_libraries(kernel_tests PRIVATE core)
+  add_executable(kernel_driver cpp/tests/kernel_driver.cpp)
+  target_link_libraries(kernel_driver PRIVATE core)
 endif()
 
 if(PYWORDSEG_BENCHMARKS)

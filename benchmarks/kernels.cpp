@@ -50,7 +50,9 @@ template <class Vec>
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx2,fma")]] Index with_avx2(volatile float& sink) { return multiply_add<Vec8>(sink); }
+[[gnu::target("avx2,fma")]] Index with_avx2(volatile float& sink) {
+  return multiply_add<Vec8>(sink);
+}
 [[gnu::target("avx512f")]] Index with_avx512(volatile float& sink) {
   return multiply_add<Vec16>(sink);
 }

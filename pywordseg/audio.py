@@ -41,7 +41,8 @@ def _mix(block: Floats) -> Floats:
     products = block.T @ block
     loudest = products.diagonal().argmax()
     inverted = products[loudest] < -0.5 * np.sqrt(products.diagonal() * products[loudest, loudest])
-    return block @ (np.where(inverted, -1, 1) / block.shape[1]).astype(np.float32)
+    weights: Floats = (np.where(inverted, -1, 1) / block.shape[1]).astype(np.float32)
+    return block @ weights
 
 
 def read_blocks(path: Path) -> Iterator[Floats]:

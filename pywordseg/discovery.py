@@ -20,13 +20,11 @@ class Source(NamedTuple):
     speaker: str
 
 
-def natural_order(path: Path) -> list[list[tuple[int, str]]]:
+def natural_order(path: Path) -> tuple[list[list[int | str]], Path]:
     """A sort key that puts 2 before 10."""
-    return [
-        [(int(digits or -1), rest.casefold()) for digits, rest in re.findall(r"(\d*)(\D*)", part)]
-        + [(-1, part)]
-        for part in map(clean_name, (*path.parent.parts, path.stem, path.suffix))
-    ]
+    names = (clean_name(name).casefold() for name in (*path.parent.parts, path.stem))
+    pieces = (enumerate(re.split(r"(\d+)", name)) for name in names)
+    return [[int(piece) if k % 2 else piece for k, piece in each] for each in pieces], path
 
 
 def walk(folder: Path) -> list[Path]:

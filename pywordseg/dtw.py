@@ -28,7 +28,12 @@ class Matches(NamedTuple):
 
 def _scale(values: Floats) -> float:
     """The paper's 24 values are compared by squared distance over 12."""
-    return 2 / values.shape[1]
+    return 2 / int(values.shape[1])
+
+
+def coarse_dims(values: Floats) -> int:
+    variance = np.cumsum(values[:: len(values) // 4096 + 1].var(axis=0, dtype=np.float64))
+    return min(int(np.searchsorted(variance, COARSE_SHARE * variance[-1])) + 1, len(variance))
 
 
 def distance_quantiles(values: Floats, quantiles: ArrayLike, seed: int) -> Reals:
@@ -45,9 +50,7 @@ class Dtw:
     """Searches one matrix of frames. `screen` skips hopeless work and changes no result."""
 
     def __init__(self, values: Floats, threads: int = 1, screen: bool = True) -> None:
-        variance = np.cumsum(values[:: len(values) // 4096 + 1].var(axis=0, dtype=np.float64))
-        coarse_dims = int(np.searchsorted(variance, COARSE_SHARE * variance[-1])) + 1
-        self._store = _core.FrameStore(values, _scale(values), min(coarse_dims, len(variance)))
+        self._store = _core.FrameStore(values, _scale(values), coarse_dims(values))
         self._threads, self._screen = threads, screen
 
     def _job(self, pairs: ArrayLike) -> _core.Job:

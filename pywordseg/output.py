@@ -71,7 +71,9 @@ def claimed(folder: Path, names: Collection[str], force: bool) -> Iterator[None]
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise OutputError(f"Another run is writing to {folder}. Choose another --out.") from None
+            raise OutputError(
+                f"Another run is writing to {folder}. Choose another --out."
+            ) from None
         except OSError:
             pass  # some network file systems have no locks
         with _reported(folder):

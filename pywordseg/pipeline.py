@@ -203,7 +203,7 @@ def run(
             clusters = cluster_groups(chosen.clusterer, graph, groups, context)
         record = {"options": chosen.record(), "gold": _hashes(gold_paths)}
         result = Run(heard, graph, step, clusters, record, alignment, folder=folder)
-        stages = [chosen.features, chosen.matcher, chosen.clusterer]
+        stages: list[Stage[Any]] = [chosen.features, chosen.matcher, chosen.clusterer]
         return _finish(result, stages, scorers, journal, context)
 
 
@@ -265,7 +265,9 @@ def cluster(
     journal, earlier = Journal(), _opened(source)
     staged, used = settings.by_stage(options or {}), earlier.record["options"]
     values = dict(used["clusterer"]) if clusterer is None else {"name": clusterer}
-    stage = settings.configure("clusterers", values.pop("name"), values | staged.get("clusterer", {}))
+    stage = settings.configure(
+        "clusterers", values.pop("name"), values | staged.get("clusterer", {})
+    )
     scorers = _scoring(evaluators, staged, "clusterer")
     general = _general(earlier, threads=threads, seed=seed)
     journal.cpu_seconds |= earlier.record["cpu_seconds"]
@@ -280,7 +282,10 @@ def cluster(
             "evaluators": [scorer.record() for scorer in scorers],
             "seed": general.seed,
         }
-        record = {"options": used | changed, "gold": _hashes(_paths(gold)) or earlier.record["gold"]}
+        record = {
+            "options": used | changed,
+            "gold": _hashes(_paths(gold)) or earlier.record["gold"],
+        }
         result = replace(earlier, clusters=clusters, record=record, gold=alignment, folder=folder)
         return _finish(result, [stage], usable, journal, context)
 

@@ -65,7 +65,9 @@ def _parts(transcription: Transcription) -> list[list[_Part]]:
         1 - (after > EDGE_TOLERANCE) * after / seconds,
     ).clip(0, 1)
     parts: list[list[_Part]] = [[] for _ in range(len(lexicon))]
-    for k, *part in zip(*(a[end > start].tolist() for a in (fragment, word, start, end)), strict=True):
+    for k, *part in zip(
+        *(a[end > start].tolist() for a in (fragment, word, start, end)), strict=True
+    ):
         parts[k].append(_Part(*part))
     return parts
 

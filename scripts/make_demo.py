@@ -21,6 +21,8 @@ from rapidfuzz.distance import Levenshtein
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 OUT = Path(__file__).parents[1] / "pywordseg" / "demo"
 RATE = 16_000
+# Piper gives each symbol all of the blank after it, though the next sound begins in that blank.
+LEAD = 0.02
 PAUSES = set("^$.,!?")
 # Stress marks and spaces take time of their own, which goes to the sound that follows.
 PREFIXES = set("\u02c8\u02cc ")
@@ -38,7 +40,7 @@ class Phone:
 
 def timed_symbols(chunk: AudioChunk, start: float) -> Iterator[Phone]:
     assert chunk.phoneme_alignments
-    now = start
+    now = start - LEAD
     for symbol in chunk.phoneme_alignments:
         now += symbol.num_samples / chunk.sample_rate
         if symbol.phoneme not in PREFIXES:

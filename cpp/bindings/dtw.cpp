@@ -34,22 +34,12 @@ py::tuple to_arrays(const std::vector<Match>& matches) {
     spans.insert(spans.end(), {rows.begin, rows.end, columns.begin, columns.end});
     distortions.push_back(distortion);
   }
-  return py::make_tuple(to_array(pairs), to_matrix(spans, 4),
-                        to_array(distortions));
+  return py::make_tuple(to_array(pairs), to_matrix(spans, 4), to_array(distortions));
 }
 
 Array<float> distances(const Job& job) {
-  job.validate();
-  if (job.size() != 1) throw std::invalid_argument("distances are given for one pair at a time");
-  const auto [rows, columns] = job.pairs[0];
-  Array<float> cells({rows.size(), columns.size()});
-  float* const out = cells.mutable_data();
-  without_gil([&, rows = rows, columns = columns] {
-    Workspace work;
-    work.columns.pack(job.columns, columns);
-    job.kernels.distances(job.rows.rows(rows, 0), work.columns.full(), work.scratch, out);
-  });
-  return cells;
+  const auto cells = without_gil([&] { return distance_matrix(job); });
+  return to_matrix(cells, job.pairs[0].columns.size());
 }
 
 }  // namespace

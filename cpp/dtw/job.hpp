@@ -23,13 +23,8 @@ struct Job {
 
   Index size() const { return static_cast<Index>(pairs.size()); }
 
-  void validate() const {
-    rows.require_comparable(columns);
-    for (const SpanPair& pair : pairs) {
-      rows.require_inside(pair.rows);
-      columns.require_inside(pair.columns);
-    }
-  }
+  // Throws std::invalid_argument unless the stores agree and hold every span.
+  void validate() const;
 };
 
 // Two similar stretches within one of a job's pairs, in the stores' frames.
@@ -44,5 +39,8 @@ struct Workspace {
   PackedColumns columns;
   Scratch scratch;
 };
+
+// The whole matrix of a job with one pair, row after row. No search ever holds one.
+std::vector<float> distance_matrix(const Job& job);
 
 }  // namespace pywordseg

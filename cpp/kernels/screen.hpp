@@ -25,8 +25,8 @@ bool holds_run(const Rows& rows, const Columns& columns, Span stretch, Span diag
   return false;
 }
 
-void screen_bands(const Rows& rows, const Columns& columns, Bands bands, Index points, Index min_rows,
-                  Scratch& scratch, std::vector<Index>& out) {
+void screen_bands(const Rows& rows, const Columns& columns, Bands bands, Index points,
+                  Index min_rows, Scratch& scratch, std::vector<Index>& out) {
   const Index stride = std::max<Index>(1, min_rows / kSamplesPerCore), needed = min_rows / stride;
   const Span diagonals = bands.diagonals();
   const Span crossed = rows_crossed(diagonals, rows.count, columns.count);

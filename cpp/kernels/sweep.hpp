@@ -42,7 +42,8 @@ class Sweep {
     if constexpr (mode & kBanded) {
       walls_ = cost_ + 2 * lanes_;
       fill(walls_, lanes_, -kInfinity);
-      for (Index first = 0; first <= diagonals.size(); first += band_width) walls_[first] = kInfinity;
+      for (Index first = 0; first <= diagonals.size(); first += band_width)
+        walls_[first] = kInfinity;
     }
     if constexpr (mode & kRuns) {
       restarts_ = cost_ + 3 * lanes_;

@@ -66,6 +66,8 @@ def cluster(
     """Cluster a run's matches again, into a new run folder."""
     from .tables import print_run
 
-    beside = Path(f"{source if source.name.strip('.') else source.resolve()}-{clusterer or 'again'}")
+    beside = Path(
+        f"{source if source.name.strip('.') else source.resolve()}-{clusterer or 'again'}"
+    )
     result = pywordseg.cluster(source, clusterer, out=out or beside, fresh=out is None, **choices)
     print_run(result, as_json)

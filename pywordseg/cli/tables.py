@@ -141,5 +141,8 @@ def print_plugin(entry: Mapping[str, Any]) -> None:
     elif options := entry["options"].items():
         print_table(
             ["option", "default", "meaning"],
-            ((name, "-" if o["default"] is None else str(o["default"]), o["help"]) for name, o in options),
+            (
+                (name, "-" if o["default"] is None else str(o["default"]), o["help"])
+                for name, o in options
+            ),
         )

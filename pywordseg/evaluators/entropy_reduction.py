@@ -49,7 +49,9 @@ class EntropyReduction(Plugin):
             heard = spoken if unit is None else spoken[stretch_speaker == unit]
             bigrams = Bigrams([text for text in heard if text], len(phones.labels), self.smoothing)
             items = [(int(lexicon.cluster[k]), transcripts[k]) for k in members.tolist()]
-            saved, alphas[unit] = self._reduction(Counter(i for i in items if i[1]), bigrams, context)
+            saved, alphas[unit] = self._reduction(
+                Counter(i for i in items if i[1]), bigrams, context
+            )
             bits[members] = [saved.get(item, 0.0) for item in items]
 
         names = lexicon.corpus.speakers
@@ -75,8 +77,8 @@ class EntropyReduction(Plugin):
     ) -> tuple[dict[tuple[int, str], float], float | None]:
         """Equation 6 for one fragment of each cluster and transcript, and the fitted alpha."""
         clusters: dict[int, list[int]] = defaultdict(list)
-        for (cluster, _), count in counts.items():
-            clusters[cluster].append(count)
+        for (cluster, _), copies in counts.items():
+            clusters[cluster].append(copies)
         count = np.array(list(counts.values()), np.int64)
         kinds = np.array([len(each) for each in clusters.values()], np.int64)
         size = np.repeat([sum(each) for each in clusters.values()], kinds)
@@ -84,7 +86,9 @@ class EntropyReduction(Plugin):
         if not len(target):
             return {}, None
         texts = [text for _, text in counts]
-        edits = EditModel(texts, np.column_stack([source, target]), bigrams.table[-1], context.threads)
+        edits = EditModel(
+            texts, np.column_stack([source, target]), bigrams.table[-1], context.threads
+        )
         edits.fit(count[target] * partners / (size[target] - 1))
         advantage = edits.log_probabilities() - bigrams.log_probabilities(texts)[target]
         weight = partners / size[target]

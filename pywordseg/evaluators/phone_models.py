@@ -13,6 +13,8 @@ from ..data import Ints, Reals, offsets_of
 MOST_ITERATIONS = 20
 # Best alignments have converged when no probability moves by more than this.
 TOLERANCE = 1e-4
+# The first guess at how often a phone is kept, deleted and changed.
+PRIOR = np.array([0.8, 0.1, 0.1])
 
 
 def _encode(transcripts: Sequence[str]) -> tuple[Ints, Ints]:
@@ -58,7 +60,7 @@ class EditModel:
         """Each row's counts, plus one count shared out as in the model of all phones pooled."""
         size = len(self.unigrams)
         same, deleted = counts.diagonal()[:-1].sum(), counts[:-1, -1].sum()
-        kinds = np.array([same, deleted, counts[:-1].sum() - same - deleted]) + (0.8, 0.1, 0.1)
+        kinds = np.array([same, deleted, counts[:-1].sum() - same - deleted]) + PRIOR
         keep, delete, change = kinds / kinds.sum()
         insert = (counts[-1, :-1].sum() + 0.1) / (counts[-1].sum() + 1)
         pooled = np.empty_like(counts)
@@ -70,7 +72,10 @@ class EditModel:
     def fit(self, weights: Reals) -> None:
         """Alternates best alignment and re-estimation."""
         for _ in range(MOST_ITERATIONS):
-            before, self.table = self.table, self.estimate(self.pairs.count_edits(weights, self.table))
+            before, self.table = (
+                self.table,
+                self.estimate(self.pairs.count_edits(weights, self.table)),
+            )
             if np.abs(self.table - before).max() < TOLERANCE:
                 break
 

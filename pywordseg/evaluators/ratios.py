@@ -1,10 +1,12 @@
 """Ratios that are None where they are undefined."""
 
+from typing import SupportsFloat
+
 from ..interfaces import Scores
 
 
-def ratio(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
+def ratio(part: SupportsFloat, whole: SupportsFloat) -> float | None:
+    return float(part) / float(whole) if whole else None
 
 
 def precision_recall(hits: int, found: int, gold: int) -> Scores:

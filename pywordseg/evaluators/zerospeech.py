@@ -110,7 +110,10 @@ class _Scorer:
         words, phones = self.gold.words, self.gold.phones
         starts = instants(phones.track, phones.start)[self.held.first[self.kept]]
         ends = instants(phones.track, phones.end)[self.held.end[self.kept] - 1]
-        gold_starts, gold_ends = instants(words.track, words.start), instants(words.track, words.end)
+        gold_starts, gold_ends = (
+            instants(words.track, words.start),
+            instants(words.track, words.end),
+        )
         hits = np.union1d(np.intersect1d(starts, gold_starts), np.intersect1d(ends, gold_ends))
         return precision_recall(
             len(hits), len(np.union1d(starts, ends)), len(np.union1d(gold_starts, gold_ends))

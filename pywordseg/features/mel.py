@@ -1,9 +1,11 @@
 """Log mel spectra and cepstra, by Kaldi's conventions."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
 from ..data import SAMPLE_RATE, Floats, Reals
 
@@ -13,7 +15,7 @@ PREEMPHASIS = 0.97
 BLOCK = 128
 
 
-def to_mel(hertz: float | Reals) -> Reals:
+def to_mel(hertz: ArrayLike) -> Reals:
     return np.asarray(1127 * np.log1p(np.divide(hertz, 700)))
 
 
@@ -51,10 +53,14 @@ def mel_power(
     padded = np.pad(samples - samples.mean(), (before + 1, length), mode="symmetric")
     windows = sliding_window_view(padded[1:] - PREEMPHASIS * padded[:-1], length)[::hop][:count]
     block = np.zeros((min(BLOCK, count), FFT_SIZE), np.float32)
+    out: Any = np.empty((len(block), FFT_SIZE // 2 + 1), np.complex64)
     for first in range(0, count, BLOCK):
         part = windows[first : first + BLOCK]
         np.multiply(part, _povey_window(length), out=block[: len(part), :length])
-        spectrum = np.fft.rfft(block[: len(part)]).view(np.float32)
+        # With the default norm, NumPy works in double precision and takes twice as long.
+        spectrum = np.fft.rfft(block[: len(part)], norm="ortho", out=out[: len(part)]).view(
+            np.float32
+        )
         spectrum *= spectrum
         np.matmul(spectrum, _filters(bands, lowest, highest), out=power[first : first + BLOCK])
     return power
@@ -64,4 +70,4 @@ def floored_log(power: Floats, depth: float) -> Floats:
     """Logarithms, with a floor `depth` decibels under the mean power. Bands that a codec or a
     low sample rate left empty would otherwise turn rounding noise into spectral shape."""
     floor = 10 ** (-depth / 10) * float(power.mean()) if power.size else 0
-    return np.log(power + np.float32(floor + 1e-20))
+    return np.asarray(np.log(power + np.float32(floor + 1e-20)))

@@ -47,7 +47,9 @@ class Link(NamedTuple):
 
 
 def _rows(matches: Matches) -> Iterator[tuple[int, Span, Span, float]]:
-    for pair, (a, b, c, d), distortion in zip(*(column.tolist() for column in matches), strict=True):
+    for pair, (a, b, c, d), distortion in zip(
+        *(column.tolist() for column in matches), strict=True
+    ):
         yield pair, (a, b), (c, d), distortion
 
 

@@ -1,0 +1,61 @@
+PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= test
+BIN := $(VENV)/bin
+CPP := $(shell find cpp benchmarks -name '*.cpp' -o -name '*.hpp')
+comma := ,
+INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
+
+.PHONY: demo test install lint format bench test-sanitized test-neon clean
+
+demo: install
+	$(BIN)/pywordseg run
+
+test: install
+	$(BIN)/pytest
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+	touch $@
+
+lint:
+	$(MAKE) install EXTRAS=test,lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
+
+format:
+	$(MAKE) install EXTRAS=test,lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(CPP)
+
+# The rest need CMake. `make bench CORPUS=folder` times real speech, and not the demo.
+CONFIGURE := cmake -S . -DCMAKE_BUILD_TYPE=Release -DPYWORDSEG_WERROR=ON
+
+bench:
+	$(MAKE) install EXTRAS=test,bench
+	$(CONFIGURE) -B build/bench -DPYWORDSEG_BENCHMARKS=ON
+	cmake --build build/bench --parallel
+	$(BIN)/python benchmarks/kernels.py build/bench/kernel_benchmarks $(CORPUS)
+	$(BIN)/python benchmarks/runs.py $(CORPUS)
+
+test-sanitized: install
+	$(CONFIGURE) -B build/sanitized -DPYWORDSEG_TESTS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
+	  -DCMAKE_CXX_FLAGS='-g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
+	cmake --build build/sanitized --parallel 2
+	PYWORDSEG_DRIVERS=build/sanitized/kernel_driver $(BIN)/pytest tests/test_kernels.py
+
+test-neon: install
+	$(CONFIGURE) -B build/neon -DPYWORDSEG_TESTS=ON -DCMAKE_SYSTEM_NAME=Linux \
+	  -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
+	cmake --build build/neon --parallel 2
+	PYWORDSEG_DRIVERS='qemu-aarch64 -L /usr/aarch64-linux-gnu build/neon/kernel_driver' \
+	  $(BIN)/pytest tests/test_kernels.py
+
+clean:
+	rm -rf build $(VENV)

@@ -1,0 +1,63 @@
+// Lets tests/test_kernels.py test builds that Python cannot load: sanitised and cross-compiled
+// ones.
+//
+// It prints its instruction sets. Then, for each request on standard input,
+//   set operation screen threads  frames dims values...  pairs spans...  arguments...
+// it prints one line of numbers.
+#include <iomanip>
+#include <iostream>
+
+#include "dtw/fragments.hpp"
+#include "dtw/segmental.hpp"
+
+namespace {
+
+using namespace pywordseg;
+
+template <class T>
+T next() {
+  T value{};
+  std::cin >> value;
+  return value;
+}
+
+void print(const std::vector<Match>& matches) {
+  for (const auto& [pair, rows, columns, distortion] : matches) {
+    std::cout << pair << ' ' << rows.begin << ' ' << rows.end << ' ' << columns.begin << ' '
+              << columns.end << ' ' << distortion << ' ';
+  }
+}
+
+void answer(const std::string& operation, const Job& job, bool screen) {
+  if (operation == "distances") {
+    for (const float cell : distance_matrix(job)) std::cout << cell << ' ';
+  } else if (operation == "match_segments") {
+    print(
+        match_segments(job, {next<Index>(), next<Index>(), next<Index>(), next<float>(), screen}));
+  } else if (operation == "find_fragments") {
+    print(find_fragments(job, next<float>(), screen));
+  } else {
+    print(align_fragments(job, next<float>()));
+  }
+}
+
+}  // namespace
+
+int main() {
+  for (const Kernels* kernels : available_kernels()) std::cout << kernels->name << ' ';
+  std::cout << std::setprecision(17) << std::endl;
+  for (std::string set, operation; std::cin >> set >> operation; std::cout << std::endl) {
+    const auto screen = next<bool>();
+    const auto threads = next<int>();
+    const auto count = next<Index>(), dims = next<Index>();
+    std::vector<float> values(count * dims);
+    for (float& value : values) value = next<float>();
+    std::vector<SpanPair> pairs(next<Index>());
+    for (SpanPair& pair : pairs) {
+      pair = {{next<Index>(), next<Index>()}, {next<Index>(), next<Index>()}};
+    }
+    const FrameStore store(values.data(), count, dims, 2.0f / static_cast<float>(dims),
+                           (dims + 1) / 2);
+    answer(operation, {store, store, pairs, select_kernels(set), {threads}}, screen);
+  }
+}

@@ -1,0 +1,126 @@
+"""Each kernel, on each instruction set, against the slow reference."""
+
+import signal
+import threading
+import time
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from backends import BACKENDS
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import dtw as reference
+from synthetic import babble, frames_of
+
+from pywordseg.dtw import Dtw
+
+seeds = st.integers(0, 2**32)
+# Lengths around each vector width matter most.
+lengths = st.sampled_from([1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33]) | st.integers(34, 70)
+exact_dims = st.sampled_from([1, 2, 4, 8, 16])
+thresholds = st.sampled_from([0.125, 0.25, 0.5, 1.0])
+
+
+def table(matches):
+    rows = np.column_stack(matches)
+    return rows[np.lexsort(rows[:, :5].T)]
+
+
+def assert_agree(values, operation, *arguments):
+    expected = table(getattr(reference.Dtw(values), operation)(*arguments))
+    for name, backend in BACKENDS.items():
+        for screen in (False, True):
+            found = table(getattr(backend(values, 1, screen), operation)(*arguments))
+            np.testing.assert_allclose(found, expected, atol=1e-6, err_msg=f"{name} {screen=}")
+    return len(expected)
+
+
+@given(seeds, lengths, lengths, st.integers(1, 40))
+def test_distances(seed, rows, columns, dims):
+    values = np.random.default_rng(seed).normal(size=(rows + columns, dims)).astype(np.float32)
+    pair = (0, rows, rows, rows + columns)
+    for backend in BACKENDS.values():
+        found = backend(values).distances(pair)
+        np.testing.assert_allclose(found, reference.Dtw(values).distances(pair), atol=2e-5)
+
+
+def test_segments():
+    counts = []
+
+    @given(seeds, lengths, lengths, exact_dims, st.integers(0, 10), st.integers(1, 24), thresholds)
+    def check(seed, rows, columns, dims, radius, min_points, core_thr):
+        random = np.random.default_rng(seed)
+        values = frames_of(babble(random, [rows, columns], dims)).values
+        pairs = [(0, rows, rows, len(values)), (rows, len(values), rows, len(values))]
+        options = radius, min_points, int(random.integers(4)), core_thr
+        counts.append(assert_agree(values, "match_segments", pairs, *options))
+
+    check()
+    assert np.count_nonzero(counts) > 10
+
+
+@pytest.mark.parametrize("operation", ["find_fragments", "align_fragments"])
+def test_fragments(operation):
+    counts = []
+
+    @given(seeds, lengths, lengths, exact_dims, thresholds)
+    def check(seed, rows, columns, dims, threshold):
+        values = frames_of(babble(np.random.default_rng(seed), [rows, columns], dims)).values
+        end = len(values)
+        pairs = [(0, rows, rows, end), (0, min(rows, 9), rows, end), (0, rows, rows // 8, rows + 1)]
+        pairs.append((0, rows, rows // 16, rows))
+        counts.append(assert_agree(values, operation, pairs, threshold))
+
+    check()
+    assert np.count_nonzero(counts) > 10
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+@pytest.mark.parametrize("radius", [1, 10])
+def test_screening_and_threads_change_nothing_on_long_speechlike_input(name, radius):
+    random = np.random.default_rng(radius)
+    slow = [np.repeat(u, 5, axis=0) for u in babble(random, [90, 500, 37], 12)]
+    frames = frames_of([np.hstack([u + random.normal(0, 0.3, u.shape), u / 7]) for u in slow])
+    spans = list(pairwise(frames.offsets.tolist()))
+    pairs = [(*a, *b) for k, b in enumerate(spans) for a in spans[: k + 1]]
+    fragments = [(start, start + 60, *spans[1]) for start in range(0, 300, 50)]
+    results = [
+        (dtw.match_segments(pairs, radius, 45, 2, 0.7), dtw.find_fragments(fragments, 0.5))
+        for dtw in (
+            BACKENDS[name](frames.values, *how) for how in [(1, False), (1, True), (2, True)]
+        )
+    ]
+    for found in results[1:]:
+        for matches, expected in zip(found, results[0], strict=True):
+            assert len(expected.pair) > 5
+            np.testing.assert_array_equal(np.column_stack(matches), np.column_stack(expected))
+
+
+@pytest.mark.parametrize("span", [(0, 0), (-1, 3), (5, 11), (4, 2), (0, 2**62)])
+def test_bad_spans_are_refused(span):
+    with pytest.raises(ValueError, match="span"):
+        Dtw(np.ones((10, 2), np.float32)).find_fragments([(0, 5, *span)], 1)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e30])
+def test_the_core_refuses_frames_that_are_not_finite(bad):
+    values = np.ones((5000, 2), np.float32)
+    values[1, 1] = bad
+    with pytest.raises(ValueError, match="finite"):
+        Dtw(values)
+
+
+def test_no_pairs_give_no_matches():
+    assert Dtw(np.ones((4, 2), np.float32)).match_segments([], 1, 1, 1, 1).spans.shape == (0, 4)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_search_that_would_take_hours(threads):
+    dtw = Dtw(np.random.default_rng(0).normal(size=(8000, 24)).astype(np.float32), threads, False)
+    pairs = np.tile([0, 4000, 4000, 8000], (500_000, 1))
+    # The timer's thread can only run because the search has released the GIL.
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        dtw.match_segments(pairs, 10, 90, 2, 1.2)
+        time.sleep(1)

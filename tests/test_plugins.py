@@ -1,0 +1,103 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from synthetic import DEMO
+
+import pywordseg
+from pywordseg import MatchGraph, Plugin, PluginError
+
+SCENE = DEMO / "3-toys.ogg"
+MINE = '''
+import numpy as np
+from pywordseg import Plugin
+
+class Buckets(Plugin):
+    """Deals fragments out."""
+
+    count: int = 2
+    """How many clusters."""
+
+    def cluster(self, graph, context):
+        return np.arange(len(graph.fragments)) % self.count
+'''
+
+
+def install(folder, package, **clusterers):
+    """What pip would leave behind."""
+    info = folder / f"{package}-1.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n")
+    lines = [f"{name} = {target}" for name, target in clusterers.items()]
+    (info / "entry_points.txt").write_text("\n".join(["[pywordseg.clusterers]", *lines]))
+    return {"PYTHONPATH": str(folder)}
+
+
+def test_a_third_partys_plugin_works_beside_a_broken_one(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(MINE)
+    env = install(tmp_path, "mine", buckets="mine:Buckets", broken="missing:Thing")
+    assert "broken" in cli("plugins", env=env).stdout
+    assert "How many clusters." in cli("plugins", "buckets", env=env).stdout
+    done = cli(
+        "run", SCENE, "--clusterer", "buckets", "--set", "clusterer.count=3", "--json", env=env
+    )
+    assert json.loads(done.stdout)["clusters"] == 3
+    assert "'broken' (package mine)" in cli("plugins", "--check", env=env, status=2).stderr
+
+
+def test_two_plugins_of_one_name_name_both_packages(cli, tmp_path):
+    env = install(tmp_path, "rival", **{"newman-ratio": "rival:Thing"})
+    message = cli("run", SCENE, "--clusterer", "newman-ratio", env=env, status=2).stderr
+    assert "rival" in message
+    assert "pywordseg-speech" in message
+
+
+def test_every_built_in_loads_and_documents_its_options():
+    for info in pywordseg.plugins():
+        described = info.describe()
+        assert described["description"]
+        assert info.kind == "presets" or all(o["help"] for o in described["options"].values())
+
+
+GRAPH = MatchGraph(np.array([[0, 0, 9], [1, 0, 9]]), np.array([[0, 1]]), np.ones(1), np.ones(1))
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (None, "gave a NoneType"),
+        (replace(GRAPH, edges=np.array([[0, 2]])), "fragment that does not exist"),
+        (replace(GRAPH, edges=np.array([0, 1])), "shape"),
+        (replace(GRAPH, similarity=np.array([np.nan])), "NaN"),
+        (replace(GRAPH, fragments=np.array([[0, 0, 9], [1, 0, 10**9]])), "outside its utterance"),
+        (replace(GRAPH, fragments=np.array([[0, 0, 9], [-1, 0, 9]])), "utterance that does not"),
+    ],
+)
+def test_a_matcher_that_breaks_its_contract_is_named(graph, message):
+    class Faulty(Plugin):
+        def match(self, frames, context):
+            return graph
+
+    with pytest.raises(PluginError, match=f"'Faulty'.*{message}"):
+        pywordseg.run(SCENE, matcher=Faulty())
+
+
+@pytest.mark.parametrize(
+    ("extract", "message"),
+    [
+        (lambda count: np.full((count, 3), np.nan), "NaN"),
+        (lambda count: np.ones(count), "shape"),
+        (lambda count: np.ones((2 * count, 3)), "though its step is"),
+        (lambda count: count / 0, "raised ZeroDivisionError"),
+    ],
+)
+def test_features_that_break_their_contract_are_named(extract, message):
+    class Faulty(Plugin):
+        step: float = 0.01
+
+        def extract(self, clip):
+            return extract(len(clip.samples) // 160)
+
+    with pytest.raises(PluginError, match=f"'Faulty'.*{message}"):
+        pywordseg.run(SCENE, features=Faulty())
