@@ -15,9 +15,11 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${PYWORDSEG_WERROR}>:-Werror>)
 add_library(core STATIC
   cpp/dtw/fragments.cpp
   cpp/dtw/frames.cpp
+  cpp/dtw/growth.cpp
   cpp/dtw/job.cpp
   cpp/dtw/segmental.cpp
   cpp/edit/edit_model.cpp
+  cpp/graph/lattice.cpp
   cpp/graph/ratio_modularity.cpp
   cpp/kernels/dispatch.cpp)
 

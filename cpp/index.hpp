@@ -13,6 +13,7 @@ struct Span {
 
   Index size() const { return end - begin; }
   Span shifted(Index by) const { return {begin + by, end + by}; }
+  bool holds(Index k) const { return begin <= k && k < end; }
   bool overlaps(Span other) const { return begin < other.end && other.begin < end; }
   bool operator==(Span other) const { return begin == other.begin && end == other.end; }
 };

@@ -8,10 +8,10 @@ the same second span.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from .data import Floats, Ints, Reals
+from .data import Floats, Ints, Reals, offsets_of, ranges
 
 # The screens look at the leading dimensions that hold this share of the variance.
 COARSE_SHARE = 0.92
@@ -46,16 +46,21 @@ def distance_quantiles(values: Floats, quantiles: ArrayLike, seed: int) -> Reals
     return np.asarray(_scale(values) * np.quantile(np.concatenate(distances), np.array(quantiles)))
 
 
-class Dtw:
-    """Searches one matrix of frames. `screen` skips hopeless work and changes no result."""
-
-    def __init__(self, values: Floats, threads: int = 1, screen: bool = True) -> None:
-        self._store = _core.FrameStore(values, _scale(values), coarse_dims(values))
-        self._threads, self._screen = threads, screen
+class _Searches:
+    _store: _core.FrameStore
+    _threads: int
 
     def _job(self, pairs: ArrayLike) -> _core.Job:
         spans = np.asarray(pairs, np.int64).reshape(-1, 4)
         return _core.Job(self._store, self._store, spans, self._threads)
+
+
+class Dtw(_Searches):
+    """Searches one matrix of frames. `screen` skips hopeless work and changes no result."""
+
+    def __init__(self, values: Floats, threads: int = 1, screen: bool = True) -> None:
+        self._store = _core.FrameStore(values, _scale(values), coarse_dims(values), None)
+        self._threads, self._screen = threads, screen
 
     def distances(self, pair: ArrayLike) -> Floats:
         """One pair's whole matrix, for pictures and tests."""
@@ -75,3 +80,44 @@ class Dtw:
     def align_fragments(self, pairs: ArrayLike, threshold: float) -> Matches:
         """The pairs that match from end to end under the threshold."""
         return Matches(*self._job(pairs).align_fragments(threshold))
+
+
+class Paths(NamedTuple):
+    """Matches with their alignments."""
+
+    spans: Ints
+    gain: Reals
+    """The mean over the frames of both sides."""
+    lengths: Ints
+    steps: NDArray[np.int16]
+    """The paths end to end, as frames counted from the begin of each of a match's spans."""
+
+    def select(self, which: Ints) -> "Paths":
+        steps = self.steps[ranges(offsets_of(self.lengths)[which], self.lengths[which])]
+        return Paths(self.spans[which], self.gain[which], self.lengths[which], steps)
+
+    def frames(self, side: int) -> Ints:
+        """Each step's frame in the first span (side 0) or in the second (side 1)."""
+        return np.repeat(self.spans[:, 2 * side], self.lengths) + self.steps[:, side]
+
+
+class GainDtw(_Searches):
+    """Searches frames of unit length. Aligning two frames gains their cosine less the mean of
+    their two thresholds."""
+
+    def __init__(self, values: Floats, thresholds: Floats, threads: int = 1) -> None:
+        self._store = _core.FrameStore(values, 0.5, values.shape[1], (1 - thresholds) / 2)
+        self._threads = threads
+
+    def grow_seeds(
+        self, pairs: ArrayLike, seeds: ArrayLike, radius: int, reach: int, drop: float, shortest: int
+    ) -> Paths:
+        """Grows each pair's seed, a frame in each span, both ways until it has lost `drop`."""
+        (_, spans, cost), lengths, steps = self._job(pairs).grow_seeds(
+            np.asarray(seeds, np.int64).reshape(-1, 2), radius, reach, drop, shortest
+        )
+        return Paths(spans, -cost, lengths, steps)
+
+    def align_whole(self, pairs: ArrayLike) -> Reals:
+        """The mean gain of each pair from end to end; minus infinity if one is over twice as long."""
+        return -self._job(pairs).align_whole()

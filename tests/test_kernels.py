@@ -119,6 +119,7 @@ def test_no_pairs_give_no_matches():
 def test_ctrl_c_stops_a_search_that_would_take_hours(threads):
     dtw = Dtw(np.random.default_rng(0).normal(size=(8000, 24)).astype(np.float32), threads, False)
     pairs = np.tile([0, 4000, 4000, 8000], (500_000, 1))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
     # The timer's thread can only run because the search has released the GIL.
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):

@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "dtw/fragments.hpp"
+#include "dtw/growth.hpp"
 #include "dtw/segmental.hpp"
 
 namespace pywordseg {
@@ -13,11 +14,14 @@ struct OwningStore {
   FrameStore store;
 };
 
-OwningStore make_store(Array<float> values, float scale, Index coarse_dims) {
-  if (values.ndim() != 2) throw std::invalid_argument("frames must be a matrix");
+OwningStore make_store(Array<float> values, float scale, Index coarse_dims,
+                       const std::optional<Array<float>>& allowances) {
+  if (values.ndim() != 2 || (allowances && allowances->size() != values.shape(0))) {
+    throw std::invalid_argument("frames must be a matrix, with one allowance for each or none");
+  }
   const Index count = values.shape(0), dims = values.shape(1);
-  return {values,
-          without_gil([&] { return FrameStore(values.data(), count, dims, scale, coarse_dims); })};
+  const float* const each = allowances ? allowances->data() : nullptr;
+  return {values, without_gil([&] { return FrameStore(values.data(), count, dims, scale, coarse_dims, each); })};
 }
 
 Job make_job(const OwningStore& rows, const OwningStore& columns, const Array<Index>& pairs,
@@ -42,6 +46,16 @@ Array<float> distances(const Job& job) {
   return to_matrix(cells, job.pairs[0].columns.size());
 }
 
+py::tuple grow(const Job& job, const Array<Index>& seeds, Index radius, Index reach, float drop,
+               Index min_frames) {
+  const Growth growth = without_gil([&, each = to_records<Seed>(seeds)] {
+    return grow_seeds(job, each, {radius, reach, drop, min_frames});
+  });
+  const Array<std::int16_t> steps({static_cast<Index>(growth.steps.size()), Index{2}},
+                                  reinterpret_cast<const std::int16_t*>(growth.steps.data()));
+  return py::make_tuple(to_arrays(growth.matches), to_array(growth.lengths), steps);
+}
+
 }  // namespace
 
 void register_dtw(py::module_& module) {
@@ -58,7 +72,7 @@ void register_dtw(py::module_& module) {
   });
 
   py::class_<OwningStore>(module, "FrameStore")
-      .def(py::init(&make_store), "values"_a, "scale"_a, "coarse_dims"_a);
+      .def(py::init(&make_store), "values"_a, "scale"_a, "coarse_dims"_a, "allowances"_a);
 
   py::class_<Job>(module, "Job")
       .def(py::init(&make_job), "rows"_a, "columns"_a, "pairs"_a, "threads"_a,
@@ -83,7 +97,10 @@ void register_dtw(py::module_& module) {
           [](const Job& job, float threshold) {
             return to_arrays(without_gil([&] { return align_fragments(job, threshold); }));
           },
-          "threshold"_a);
+          "threshold"_a)
+      .def("grow_seeds", &grow, "seeds"_a, "radius"_a, "reach"_a, "drop"_a, "min_frames"_a)
+      .def("align_whole",
+           [](const Job& job) { return to_array(without_gil([&] { return align_whole(job); })); });
 }
 
 }  // namespace pywordseg

@@ -1,10 +1,18 @@
 #include "bindings/bindings.hpp"
+#include "graph/lattice.hpp"
 #include "graph/ratio_modularity.hpp"
 
 namespace pywordseg {
 
 void register_graph(py::module_& module) {
   using namespace pybind11::literals;
+  module.def(
+      "best_cuts",
+      [](const Array<float>& scores) {
+        if (scores.ndim() != 2) throw std::invalid_argument("scores must be a matrix");
+        return to_array(without_gil([&] { return best_cuts(scores.data(), scores.shape(0), scores.shape(1)); }));
+      },
+      "scores"_a);
   module.def(
       "cluster_by_ratio",
       [](Index nodes, const Array<Index>& ends, const Array<double>& weights) {

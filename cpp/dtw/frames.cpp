@@ -1,6 +1,7 @@
 #include "dtw/frames.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 namespace pywordseg {
@@ -13,7 +14,7 @@ constexpr Index kLongestSpan = Index{1} << 24;
 
 }  // namespace
 
-FrameStore::FrameStore(const float* values, Index count, Index dims, float scale, Index coarse_dims)
+FrameStore::FrameStore(const float* values, Index count, Index dims, float scale, Index coarse_dims, const float* allowances)
     : values_(values), count_(count), dims_(dims), coarse_dims_(coarse_dims), scale_(scale) {
   if (coarse_dims < 1 || coarse_dims > dims || !(scale > 0 && scale < kLargestNorm)) {
     throw std::invalid_argument("frames need at least one dimension and a positive scale");
@@ -27,8 +28,9 @@ FrameStore::FrameStore(const float* values, Index count, Index dims, float scale
     coarse_norms_[frame] = scale * sum;
     for (Index d = coarse_dims; d < dims; ++d) sum += value[d] * value[d];
     norms_[frame] = scale * sum;
-    if (!(norms_[frame] < kLargestNorm)) throw std::invalid_argument("frames must be finite");
     largest_norm_ = std::max(largest_norm_, norms_[frame]);
+    if (allowances) norms_[frame] -= allowances[frame];
+    if (!(std::abs(norms_[frame]) < kLargestNorm)) throw std::invalid_argument("frames must be finite");
   }
 }
 
@@ -60,8 +62,9 @@ float FrameStore::margin(const FrameStore& other) const {
   return 4 * static_cast<float>(dims_ + 2) * epsilon * (largest_norm_ + other.largest_norm_);
 }
 
-void PackedColumns::pack(const FrameStore& store, Span span) {
-  if (store_ == &store && span_ == span) return;
+void PackedColumns::pack(const FrameStore& store, Span span, bool reversed) {
+  if (store_ == &store && span_ == span && reversed_ == reversed) return;
+  reversed_ = reversed;
   store_ = &store;
   span_ = span;
   const Index count = span.size(), dims = store.dims_;
@@ -82,6 +85,9 @@ void PackedColumns::pack(const FrameStore& store, Span span) {
   }
   std::copy_n(store.norms_.data() + span.begin, count, terms);
   std::copy_n(store.coarse_norms_.data() + span.begin, count, coarse_terms);
+  for (Index d = 0; reversed && d < dims + 2; ++d) {
+    std::reverse(values + d * stride, values + d * stride + count);
+  }
   full_ = {values, terms, count, stride, dims};
   coarse_ = {values, coarse_terms, count, stride, store.coarse_dims_};
 }

@@ -1,6 +1,7 @@
 // A matrix of frames, made ready for the kernels.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "kernels/kernels.hpp"
@@ -11,8 +12,10 @@ namespace pywordseg {
 class FrameStore {
  public:
   // Borrows `values`. The first `coarse_dims` dimensions give the screens their lower bound.
+  // `allowances`, if given, has a value for each frame that growth takes off its cells' costs.
   // Throws std::invalid_argument unless every value is finite.
-  FrameStore(const float* values, Index count, Index dims, float scale, Index coarse_dims);
+  FrameStore(const float* values, Index count, Index dims, float scale, Index coarse_dims,
+             const float* allowances = nullptr);
 
   // Each throws std::invalid_argument unless it holds.
   void require_inside(Span span) const;
@@ -20,6 +23,11 @@ class FrameStore {
 
   Rows rows(Span span, float bias) const { return view(norms_, span, bias); }
   Rows coarse_rows(Span span, float bias) const { return view(coarse_norms_, span, bias); }
+  Rows reversed_rows(Span span) const {
+    Rows last_first = view(norms_, {std::max(span.begin, span.end - 1), span.end}, 0);
+    last_first.count = span.size(), last_first.step = -1;
+    return last_first;
+  }
 
   float distance(Index frame, const FrameStore& other, Index other_frame) const;
 
@@ -43,7 +51,7 @@ class FrameStore {
 class PackedColumns {
  public:
   // Packing the span that is already held costs nothing.
-  void pack(const FrameStore& store, Span span);
+  void pack(const FrameStore& store, Span span, bool reversed = false);
 
   const Columns& full() const { return full_; }
   const Columns& coarse() const { return coarse_; }
@@ -51,6 +59,7 @@ class PackedColumns {
  private:
   const FrameStore* store_ = nullptr;
   Span span_;
+  bool reversed_ = false;
   Buffer<float> storage_;
   Columns full_{}, coarse_{};
 };

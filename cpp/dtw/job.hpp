@@ -23,6 +23,8 @@ struct Job {
 
   Index size() const { return static_cast<Index>(pairs.size()); }
 
+  bool is_self(Index k) const { return &rows == &columns && pairs[k].rows == pairs[k].columns; }
+
   // Throws std::invalid_argument unless the stores agree and hold every span.
   void validate() const;
 };

@@ -79,16 +79,12 @@ class PathReader {
   const Index length_;
 };
 
-bool is_self(const Job& job, Index pair) {
-  return &job.rows == &job.columns && job.pairs[pair].rows == job.pairs[pair].columns;
-}
-
 void read_regions(const Job& job, Index pair, Index band, const PathReader& path,
                   const SegmentalOptions& options, std::vector<Region>& out) {
   for (Span found; (found = path.next_region(found.end, options)).size() > 0;) {
     Span kept = found;
     // Something said three times running matches itself shifted by one: keep the first two.
-    while (is_self(job, pair) && path.at(kept.end - 1).row >= path.at(kept.begin).column) {
+    while (job.is_self(pair) && path.at(kept.end - 1).row >= path.at(kept.begin).column) {
       --kept.end;
     }
     if (kept.size() < options.min_points) continue;
@@ -169,7 +165,7 @@ std::vector<Match> merge_regions(const Job& job, std::vector<Region> regions) {
   for (Index k = 0; k < count; ++k) {
     const Region& region = regions[k];
     if (root(k) != k) continue;
-    if (is_self(job, region.pair) && region.rows.overlaps(region.columns)) continue;
+    if (job.is_self(region.pair) && region.rows.overlaps(region.columns)) continue;
     const SpanPair& pair = job.pairs[region.pair];
     matches.push_back({region.pair, region.rows.shifted(pair.rows.begin),
                        region.columns.shifted(pair.columns.begin),
@@ -190,7 +186,7 @@ std::vector<Match> match_segments(const Job& job, const SegmentalOptions& option
   std::vector<Task> tasks;
   for (Index pair = 0; pair < job.size(); ++pair) {
     // A span matches itself along band 0, and the bands below mirror those above.
-    const Index first = is_self(job, pair) ? 1 : -((job.pairs[pair].rows.size() - 1) / width);
+    const Index first = job.is_self(pair) ? 1 : -((job.pairs[pair].rows.size() - 1) / width);
     const Index end = (job.pairs[pair].columns.size() - 1) / width + 1;
     for (Index band = first; band < end; band += kBandsPerTask) {
       tasks.push_back({pair, {band, std::min(band + kBandsPerTask, end)}});

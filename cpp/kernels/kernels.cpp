@@ -22,6 +22,7 @@ PRAGMA(GCC target(PYWORDSEG_TARGET))
 #endif
 
 #include "kernels/bands.hpp"
+#include "kernels/extension.hpp"
 #include "kernels/screen.hpp"
 #include "kernels/subsequence.hpp"
 
@@ -34,7 +35,7 @@ PRAGMA(GCC target(PYWORDSEG_TARGET))
 namespace pywordseg {
 
 extern const Kernels JOIN(kernels_, PYWORDSEG_SET) = {
-    QUOTE(PYWORDSEG_SET), distances, sweep_bands, screen_bands, screen_ends, trace_ends,
+    QUOTE(PYWORDSEG_SET), distances, sweep_bands, screen_bands, screen_ends, trace_ends, extend, align,
 };
 
 }  // namespace pywordseg

@@ -84,6 +84,13 @@ struct Hit {
   float distortion;  // mean cell cost, bias not taken off
 };
 
+// The cheapest path from the first cell, from its last point to its first.
+struct Extension {
+  const Point* path = nullptr;  // valid until the Scratch is next used
+  Index length = 0;
+  float cost = 0;
+};
+
 // A path that is being followed backwards.
 struct Trace {
   Point at;
@@ -121,6 +128,14 @@ struct Kernels {
   // negative. It starts in any column, or in the first if `anchored`.
   void (*trace_ends)(const Rows&, const Columns&, Span ends, bool anchored, Scratch&,
                      std::vector<Hit>& out);
+
+  // Grows a path within `radius` of the main diagonal, until a whole row costs `drop` more than
+  // the cheapest cell so far. It is empty unless that cost is negative. The columns must end
+  // where their packing does.
+  Extension (*extend)(const Rows&, const Columns&, Index radius, float drop, Scratch&);
+
+  // The cost of the cheapest path from the first cell to the last, with extend's step weights.
+  float (*align)(const Rows&, const Columns&, Scratch&);
 };
 
 // The instruction sets that this processor runs, widest first.

@@ -22,6 +22,7 @@ enum Mode : unsigned {
   kBanded = 1,  // paths stay inside bands of equal width
   kTraced = 2,  // two bits per cell remember the step
   kRuns = 4,    // cost is minus the length of the longest path over negative cells
+  kSymmetric = 8,  // a diagonal step counts its cell twice (Sakoe and Chiba 1978)
 };
 
 template <unsigned mode>
@@ -91,6 +92,7 @@ class Sweep {
         d = d < 0 ? splat(-1) : splat(kInfinity);
         corner = lesser(corner, load(restart + k));
       }
+      if constexpr (mode & kSymmetric) corner += d;
       const Vec diagonal = d + corner, next_above = load(landed + k + kLanes);
       Vec left = window<kLanes - 1>(before, diagonal), below = diagonal;
       // Loading across two fresh stores would stall a lone band, whose rows are short.
