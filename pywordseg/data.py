@@ -105,16 +105,18 @@ class Frames:
         """The number of frames nearest to a duration, and at least one."""
         return max(1, round(seconds / self.step))
 
+    def rows(self, utterances: Ints) -> Ints:
+        return ranges(self.offsets[utterances], self.lengths[utterances])
+
     def select(self, utterances: Ints) -> Self:
         """These utterances alone, in this order."""
         if np.array_equal(utterances, np.arange(len(self))):
             return self
-        lengths = self.lengths[utterances]
-        rows = ranges(self.offsets[utterances], lengths)
+        rows = self.rows(utterances)
         return replace(
             self,
             values=self.values[rows],
-            offsets=offsets_of(lengths),
+            offsets=offsets_of(self.lengths[utterances]),
             speakers=self.speakers[utterances],
             loudness=self.loudness[rows],
         )

@@ -100,6 +100,11 @@ class Paths(NamedTuple):
         """Each step's frame in the first span (side 0) or in the second (side 1)."""
         return np.repeat(self.spans[:, 2 * side], self.lengths) + self.steps[:, side]
 
+    def average_along(self, track: Floats, weights: Reals) -> Floats:
+        """Each frame's value, averaged with those of the frames that matches align it with. Its
+        own has a weight of 1, and theirs their match's."""
+        return _core.average_along(track, self.spans, self.lengths, self.steps, weights)
+
 
 class GainDtw(_Searches):
     """Searches frames of unit length. Aligning two frames gains their cosine less the mean of

@@ -12,7 +12,7 @@ from .settings import Stage
 from .version import build_info
 
 # The libraries whose version can change a result.
-LIBRARIES = ("numpy", "soundfile", "soxr", "webrtcvad-wheels", "igraph")
+LIBRARIES = ("numpy", "soundfile", "soxr", "webrtcvad-wheels", "faiss-cpu", "igraph")
 
 
 class Journal(logging.Handler):

@@ -16,7 +16,7 @@ from .formats.text import read_text
 from .interfaces import Clusterer, Evaluator, Features, Matcher, Plugin, Preset
 from .speech import SpeechDetector
 
-DEFAULT_PRESET = "mcinnes-goldwater"
+DEFAULT_PRESET = "default"
 PROTOCOLS: dict[str, Any] = {
     "features": Features,
     "matchers": Matcher,

@@ -71,6 +71,18 @@ void register_dtw(py::module_& module) {
     return names;
   });
 
+  module.def(
+      "average_along",
+      [](const Array<float>& track, const Array<Index>& spans, const Array<Index>& lengths,
+         const Array<std::int16_t>& steps, const Array<double>& weights) {
+        return to_array(without_gil([&] {
+          return average_along(to_records<float>(track), to_records<SpanPair>(spans),
+                               to_records<Index>(lengths), to_records<Step>(steps),
+                               to_records<double>(weights));
+        }));
+      },
+      "track"_a, "spans"_a, "lengths"_a, "steps"_a, "weights"_a);
+
   py::class_<OwningStore>(module, "FrameStore")
       .def(py::init(&make_store), "values"_a, "scale"_a, "coarse_dims"_a, "allowances"_a);
 

@@ -33,6 +33,12 @@ struct Growth {
 // column, and the two sides of its match never overlap.
 Growth grow_seeds(const Job& job, const std::vector<Seed>& seeds, const GrowthOptions& options);
 
+// Each frame's value in `track`, averaged with those of the frames that the paths align it with.
+// Its own value has a weight of 1, and theirs their path's.
+std::vector<float> average_along(const std::vector<float>& track, const std::vector<SpanPair>& spans,
+                                 const std::vector<Index>& lengths, const std::vector<Step>& steps,
+                                 const std::vector<double>& weights);
+
 // The mean cost of aligning each pair from end to end; infinite where no path has a slope from
 // 1/2 to 2.
 std::vector<double> align_whole(const Job& job);

@@ -11,6 +11,16 @@ import pywordseg
 from . import options
 
 
+def _import_igraph() -> None:
+    """Where matplotlib is installed, igraph imports it, which takes longer than a short run."""
+    if "matplotlib" not in sys.modules:
+        sys.modules["matplotlib"] = None  # type: ignore[assignment]
+        try:
+            import igraph  # noqa: F401
+        finally:
+            del sys.modules["matplotlib"]
+
+
 @click.command()
 @click.argument("corpus", nargs=-1, type=options.PATH)
 @click.option("--out", type=options.PATH, help="The run folder.  [default: a new one in runs/]")
@@ -38,6 +48,7 @@ def run(corpus: tuple[Path, ...], out: Path | None, as_json: bool, **choices: An
     """
     from .tables import print_run
 
+    _import_igraph()
     name = (corpus[0].resolve().stem or "corpus") if corpus else "demo"
     result = pywordseg.run(
         corpus,
@@ -66,6 +77,7 @@ def cluster(
     """Cluster a run's matches again, into a new run folder."""
     from .tables import print_run
 
+    _import_igraph()
     beside = Path(
         f"{source if source.name.strip('.') else source.resolve()}-{clusterer or 'again'}"
     )

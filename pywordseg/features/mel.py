@@ -19,6 +19,11 @@ def to_mel(hertz: ArrayLike) -> Reals:
     return np.asarray(1127 * np.log1p(np.divide(hertz, 700)))
 
 
+def band_centres(bands: int, lowest: float, highest: float) -> Reals:
+    """In hertz."""
+    return np.asarray(700 * np.expm1(np.linspace(to_mel(lowest), to_mel(highest), bands + 2)[1:-1] / 1127))
+
+
 @cache
 def _filters(bands: int, lowest: float, highest: float) -> Floats:
     """Triangles, with a row for each real and each imaginary part of the spectrum."""

@@ -1,0 +1,40 @@
+"""The default clustering."""
+
+import random
+
+import igraph
+import numpy as np
+from pydantic import Field
+
+from ..context import Context
+from ..data import Ints, MatchGraph
+from ..interfaces import Plugin
+from .network import to_igraph
+
+# The summed similarity at which a fragment starts to count as well linked.
+WELL_LINKED = 4.0
+
+
+class Leiden(Plugin):
+    """The Leiden algorithm (Traag, Waltman and van Eck 2019) on the constant Potts model."""
+
+    resolution: float = Field(0.2, gt=0, le=1)
+    """The least mean similarity between a cluster's members. More gives smaller clusters."""
+    hub_discount: float = Field(0.7, ge=0, le=2)
+    """How much less is asked of well-linked fragments. A frequent word's tokens are linked to
+    their nearest few alone, and would otherwise fall into several clusters."""
+
+    def cluster(self, graph: MatchGraph, context: Context) -> Ints:
+        network = to_igraph(graph)
+        strength = np.array(network.strength(weights="weight"))
+        igraph.set_random_number_generator(random.Random(context.seed))
+        try:
+            clusters = network.community_leiden(
+                "CPM",
+                weights="weight",
+                node_weights=((1 + strength / WELL_LINKED) ** -self.hub_discount).tolist(),
+                resolution=self.resolution,
+            )
+        finally:
+            igraph.set_random_number_generator(random)
+        return np.array(clusters.membership)

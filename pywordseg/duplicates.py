@@ -1,0 +1,66 @@
+"""Finds recordings that are in a corpus twice, even in another format, rate or level."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .data import Floats
+
+SKETCH = 32
+# Codecs pad a file's ends by up to this many envelope frames.
+SLACK = 12
+SKETCH_CORRELATION = 0.8
+# Two readings of one sentence by one speaker stay well under this.
+COPY_CORRELATION = 0.99
+# An envelope that varies less than this many decibels is silence or noise, and says nothing.
+LEAST_SPREAD = 3.0
+DEPTH = 40.0
+
+
+def _standard(values: Floats) -> Floats:
+    centred = values - values.mean()
+    return np.asarray(centred / (np.linalg.norm(centred) + 1e-9), np.float32)
+
+
+def _sketch(envelope: Floats) -> Floats:
+    ends = np.linspace(0, len(envelope), SKETCH + 1).astype(np.int64)
+    return _standard(np.add.reduceat(envelope, ends[:-1]) / np.diff(ends))
+
+
+def _is_copy(shorter: Floats, longer: Floats) -> bool:
+    inner = _standard(shorter[SLACK:-SLACK])
+    return any(
+        _standard(longer[lag : lag + len(inner)]) @ inner > COPY_CORRELATION
+        for lag in range(2 * SLACK + 1)
+    )
+
+
+def find_copies(envelopes: Sequence[Floats]) -> dict[int, int]:
+    """Each copy's earliest original, from each recording's level in decibels every 10 ms."""
+    levels = {
+        k: np.convolve(np.maximum(e, e.max() - DEPTH), np.float32([0.25, 0.5, 0.25]), "valid")
+        for k, e in enumerate(envelopes)
+        if len(e) > 2 * SLACK + SKETCH
+    }
+    order = sorted(
+        (k for k in levels if levels[k].std() > LEAST_SPREAD), key=lambda k: len(levels[k])
+    )
+    lengths = np.array([len(levels[k]) for k in order])
+    sketches = np.array([_sketch(levels[k]) for k in order])
+    originals: dict[int, int] = {}
+    for place, end in enumerate(np.searchsorted(lengths, lengths + SLACK, side="right")):
+        alike = sketches[place + 1 : end] @ sketches[place]
+        # The few likeliest are enough: of many copies, each need only find the next.
+        for other in np.argsort(-alike, kind="stable")[:3]:
+            a, b = order[place], order[place + 1 + other]
+            if alike[other] > SKETCH_CORRELATION and _is_copy(levels[a], levels[b]):
+                first, second = sorted(_root(originals, k) for k in (a, b))
+                if first != second:
+                    originals[second] = first
+    return {copy: _root(originals, copy) for copy in sorted(originals)}
+
+
+def _root(originals: dict[int, int], recording: int) -> int:
+    while recording in originals:
+        recording = originals[recording]
+    return recording

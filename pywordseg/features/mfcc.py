@@ -1,0 +1,51 @@
+"""The default features."""
+
+from dataclasses import replace
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ..context import Context
+from ..data import Clip, Floats, Frames
+from ..interfaces import Plugin
+from .mel import band_centres, cosine_basis, floored_log, mel_power
+from .normalisation import differences, z_scores
+
+WINDOW = 0.025
+BANDS = 40
+LOWEST, HIGHEST = 40, 7800
+CEPSTRA = 13
+
+
+@cache
+def _smoother(width: float) -> Floats:
+    centres = band_centres(BANDS, LOWEST, HIGHEST)
+    weights = np.exp(-0.5 * ((centres[:, None] - centres) / max(width, 1e-3)) ** 2)
+    return np.asarray(weights / weights.sum(axis=0), np.float32)
+
+
+def _slopes(values: Floats) -> Floats:
+    return differences(values) + 2 * differences(values, 2)
+
+
+class Mfcc(Plugin):
+    """13 cepstra of a smoothed spectrum every 10 ms, with deltas and double deltas, z-scored for
+    each speaker."""
+
+    step: ClassVar[float] = 0.01
+
+    smoothing: float = Field(140, ge=0, le=2000)
+    """The width in hertz of a Gaussian blur of the spectrum. It keeps the harmonics of a high
+    voice out of the cepstra."""
+
+    def extract(self, clip: Clip) -> Floats:
+        power = mel_power(clip.samples, WINDOW, self.step, BANDS, LOWEST, HIGHEST)
+        envelope = floored_log(power @ _smoother(self.smoothing), depth=40)
+        cepstra = envelope @ cosine_basis(BANDS, CEPSTRA)
+        deltas = _slopes(cepstra)
+        return np.hstack([cepstra, deltas, _slopes(deltas)])
+
+    def normalise(self, frames: Frames, context: Context) -> Frames:
+        return replace(frames, values=z_scores(frames))

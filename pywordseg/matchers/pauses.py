@@ -1,0 +1,39 @@
+"""Which frames inside utterances are not speech: pauses, and steady sounds such as beeps and hum.
+
+Either would match every other of its kind.
+"""
+
+import numpy as np
+
+from ..data import Flags, Floats, Frames
+from .tracks import dilated, eroded, smoothed
+
+LOUD_QUANTILE = 0.9
+DEPTH = 45.0
+# A pause is this many decibels under its utterance's loud frames, for this many seconds each way.
+PAUSE_DEPTH = 32.0
+PAUSE_REACH = 0.04
+# No voice holds its level within this many decibels for this many seconds each way.
+STEADY_RANGE = 0.5
+STEADY_REACH = 0.07
+
+
+def relative_loudness(frames: Frames) -> Floats:
+    """Smoothed decibels, against each utterance's loud frames."""
+    loud = [
+        np.partition(part, rank := int(LOUD_QUANTILE * len(part)))[rank]
+        for part in np.split(frames.loudness, frames.offsets[1:-1])
+    ]
+    level = np.maximum(frames.loudness - np.repeat(loud, frames.lengths), -DEPTH)
+    return smoothed(level, 0.015 / frames.step)
+
+
+def non_speech(frames: Frames, level: Floats) -> Flags:
+    """`level` is the frames' relative_loudness."""
+    if not np.ptp(frames.loudness):
+        return np.zeros(len(level), bool)  # frames that came without audio
+    pause, hold = frames.count(PAUSE_REACH), frames.count(STEADY_REACH)
+    quiet = dilated(eroded(level < -PAUSE_DEPTH, pause), pause)
+    steady = dilated(level, hold) - eroded(level, hold) < STEADY_RANGE
+    # Smoothing rounds off a steady sound's edges, which are part of it too.
+    return quiet | dilated(steady, hold + pause)

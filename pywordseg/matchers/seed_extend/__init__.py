@@ -1,0 +1,74 @@
+"""The default matcher. docs/default.md explains the method and what each part gains."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from ...context import Context
+from ...data import Frames, Ints, MatchGraph
+from ...interfaces import Plugin
+from ..pauses import non_speech, relative_loudness
+from .boundaries import boundary_scores
+from .growth import grow_matches
+from .linking import link_pieces
+from .parsing import Projector, parse
+from .space import Space, standard_frames, train_projection
+
+# The first round only has to find enough pairs to train on, whatever the corpus's size.
+TRAINING_SECONDS = 1200
+FIRST_MARGIN, SECOND_MARGIN = 0.12, 0.17
+# The scores that a link needs at a strictness of 0 and of 1.
+LOOSEST, STRICTEST = 0.02, 0.26
+
+
+class SeedExtend(Plugin):
+    """Grows matches from nearest-neighbour seeds, learns from them which differences matter, and
+    cuts all speech into word-like pieces where the matches begin and end."""
+
+    features: ClassVar[str] = "mfcc"
+
+    strictness: float = Field(0.5, ge=0, le=1)
+    """More gives purer clusters that cover less speech."""
+    word_length: float = Field(0.32, ge=0.15, le=0.8)
+    """The typical length of a piece (seconds)."""
+    band_radius: float = Field(0.1, gt=0, le=1)
+    """How far a growing match may stray from its seed's diagonal (seconds)."""
+    self_training: bool = True
+    """Learn a projection of the features from a first round of matches."""
+
+    def match(self, frames: Frames, context: Context) -> MatchGraph:
+        with context.progress("Matching", 10) as advance:
+            level = relative_loudness(frames)
+            ignored = non_speech(frames, level)
+            if ignored.all():
+                return MatchGraph.join([])
+            values = standard_frames(frames.values, context)
+            margin = FIRST_MARGIN
+            projection = None
+            if self.self_training:
+                part = _sample(frames, TRAINING_SECONDS)
+                rows = frames.rows(part)
+                space = Space(frames.select(part), values[rows], ignored[rows], None, context)
+                first = grow_matches(space, margin, self.band_radius, context)
+                projection = train_projection(values[rows], first, frames.step, context)
+            if projection is not None:
+                margin = SECOND_MARGIN
+            advance(2)
+            space = Space(frames, values, ignored, projection, context)
+            del values
+            matches = grow_matches(space, margin, self.band_radius, context)
+            advance(4)
+            projector = Projector(matches, frames)
+            scores = boundary_scores(space, level, matches)
+            pieces = parse(space, scores, projector, self.word_length)
+            advance(2)
+            least = LOOSEST + self.strictness * (STRICTEST - LOOSEST) - (SECOND_MARGIN - margin)
+            return link_pieces(space, pieces, projector, least, context)
+
+
+def _sample(frames: Frames, seconds: float) -> Ints:
+    """Utterances from all through the corpus, in runs, because words recur close together."""
+    share = seconds / (len(frames.values) * frames.step)
+    minutes = frames.offsets[:-1] * frames.step / 60
+    return np.flatnonzero(minutes * share % 1 < share)

@@ -1,0 +1,53 @@
+"""Finds seeds, and grows them into matches."""
+
+import numpy as np
+
+from ...context import Context
+from ...data import Ints, ranges
+from ...dtw import Paths
+from .neighbours import embed, nearest
+from .space import Space
+
+# Windows of this many seconds are indexed at every hop, and every third one is a query.
+WINDOW, HOP, QUERY_EVERY = 0.26, 0.03, 3
+# Where a phrase repeats, the nearest neighbours are all that phrase. The farther ranks find its
+# words in other company, and those matches end at the words' edges.
+RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 12, 18, 28, 47)
+SAME_PLACE = 0.1
+SHORTEST, REACH = 0.2, 1.5
+# Growth stops after losing this much, in cosine times seconds.
+DROP = 0.03
+
+
+def _seeds(space: Space, context: Context) -> Ints:
+    """Pairs of frames, the earlier first, with each query's nearest neighbour first."""
+    frames = space.frames
+    window, hop = frames.count(WINDOW), frames.count(HOP)
+    counts = np.maximum((frames.lengths - window) // hop + 1, 0)
+    starts = np.repeat(frames.offsets[:-1], counts) + hop * ranges(0 * counts, counts)
+    starts = starts[~space.ignored[starts + window // 2]]
+    if len(starts) < 2:
+        return np.zeros((0, 2), np.int64)
+    points = embed(space.vectors, np.column_stack([starts, starts + window]), context)
+    found = nearest(points, points[::QUERY_EVERY], RANKS, context).T
+    own, other = np.broadcast_arrays(starts[::QUERY_EVERY], starts[found])
+    wanted = (found >= 0) & (abs(own - other) >= 0.8 * window)
+    for rank in range(1, len(RANKS)):
+        wanted[rank] &= (abs(other[:rank] - other[rank]) > frames.count(SAME_PLACE)).all(axis=0)
+    return np.sort(np.column_stack([own[wanted], other[wanted]]), axis=1) + window // 2
+
+
+def grow_matches(space: Space, margin: float, radius: float, context: Context) -> Paths:
+    """`margin` is how far over their thresholds two frames' cosine must be to gain."""
+    frames, seeds = space.frames, _seeds(space, context)
+    utterances = space.utterance_of(seeds)
+    order = np.argsort(utterances[:, 1] * len(frames) + utterances[:, 0], kind="stable")
+    pairs = frames.offsets[utterances[order, :, None] + np.array([0, 1])]
+    return space.dtw(margin).grow_seeds(
+        pairs,
+        seeds[order],
+        frames.count(radius),
+        frames.count(REACH),
+        DROP / frames.step,
+        frames.count(SHORTEST),
+    )
