@@ -14,7 +14,7 @@ DEPTH = 45.0
 PAUSE_DEPTH = 32.0
 PAUSE_REACH = 0.04
 # No voice holds its level within this many decibels for this many seconds each way.
-STEADY_RANGE = 0.5
+STEADY_RANGE = 0.25
 STEADY_REACH = 0.07
 
 

@@ -7,12 +7,18 @@ from ...dtw import Paths
 from ..tracks import dilated, shifted, smoothed, standardised
 from .space import Space, merit
 
-# The weight of each standardised cue.
-STARTS, ENDS, FEW_PASSING = 1.0, 0.6, 0.5
-DIP, COMING_DIP, FALL, PAUSE_EDGE = 0.6, 0.4, 0.3, 0.5
+# The weight of each cue.
+STOPPING, FEW_PASSING = 3.3, 0.5
+DIP, COMING_DIP, FALL, PAUSE_EDGE = 0.9, 0.6, 0.3, 0.75
+# A match's end says less than its start: words are often cut short.
+END_SHARE = 0.6
+# A match with this mean gain over this many seconds counts as one witness.
+WITNESS_GAIN, WITNESS_SECONDS, WITNESS_POWER = 0.15, 0.35, 2
+# The witnesses that the corpus's mean rate of stopping is worth, and that loudness is worth.
+PRIOR_WITNESSES, LOUDNESS_WITNESSES = 10, 50
 # In seconds: how far match edges are blurred, how far each way a dip's sides may lie, and the
 # stretch against which the number of passing matches is compared.
-BLUR, DIP_REACH, SURROUNDINGS = 0.02, 0.06, 0.12
+BLUR, DIP_REACH, SURROUNDINGS = 0.028, 0.06, 0.12
 CARRIES = 2
 
 
@@ -22,19 +28,23 @@ def match_weights(matches: Paths, step: float) -> Reals:
     return np.sqrt((merits / np.median(merits)).clip(0, 4)) if len(merits) else merits
 
 
-def _match_cues(matches: Paths, weights: Reals, count: int, step: float) -> Floats:
-    """A word's edge is where many of the matches that reach a frame stop."""
+def _match_cues(matches: Paths, count: int, step: float) -> tuple[Floats, Floats]:
+    """A word's edge is where many of the matches that reach a frame stop. Also gives the number
+    of witnesses at each frame."""
+    seconds = np.diff(matches.spans)[:, 0] * step
+    weights = (matches.gain / WITNESS_GAIN).clip(0, 3) ** WITNESS_POWER * seconds / WITNESS_SECONDS
     starts, ends = (
         np.bincount(matches.spans[:, side::2].ravel(), np.repeat(weights, 2), count + 1)[:count]
         for side in (0, 1)
     )
     passing = np.cumsum(starts - ends).clip(0)
-    nearby, logged = dilated(passing, max(1, round(BLUR / step))) + 1, np.log1p(passing)
-    return (
-        STARTS * standardised(smoothed(starts, BLUR / step) / nearby)
-        + ENDS * standardised(smoothed(ends, BLUR / step) / nearby)
-        + FEW_PASSING * standardised(smoothed(logged, SURROUNDINGS / step) - logged)
-    )
+    reaching = dilated(passing, max(1, round(BLUR / step)))
+    stopping = smoothed(starts + END_SHARE * ends, BLUR / step)
+    stopping *= reaching.sum() / (stopping.sum() + 1e-9)
+    rate = (stopping + PRIOR_WITNESSES) / (reaching + PRIOR_WITNESSES)
+    logged = np.log1p(passing)
+    trough = standardised(smoothed(logged, SURROUNDINGS / step) - logged)
+    return STOPPING * np.log(rate) + FEW_PASSING * trough, smoothed(reaching, SURROUNDINGS / step)
 
 
 def _loudness_cues(space: Space, level: Floats) -> Floats:
@@ -60,7 +70,9 @@ def boundary_scores(space: Space, level: Floats, matches: Paths) -> Floats:
     alike, and an edge that is plain in one is found in the others."""
     count, step = len(level), space.frames.step
     weights = match_weights(matches, step)
-    scores = _match_cues(matches, weights, count, step) + _loudness_cues(space, level)
+    scores, witnesses = _match_cues(matches, count, step)
+    # A dip that many matches run straight through is a stop consonant inside a word.
+    scores += _loudness_cues(space, level) * LOUDNESS_WITNESSES / (LOUDNESS_WITNESSES + witnesses)
     for _ in range(CARRIES):
         scores = matches.average_along(scores, weights)
     return standardised(smoothed(scores, 0.01 / step)).clip(-3, 3.5)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...context import Context
-from ...data import Ints, MatchGraph
+from ...data import Floats, Ints, MatchGraph, Reals, offsets_of
 from .neighbours import embed, nearest
 from .parsing import Projector
 from .space import Space
@@ -11,10 +11,14 @@ from .space import Space
 NEIGHBOURS = 24
 # A piece's image falls on another piece if their edges differ by less than this share of it.
 MISFIT = 0.4
-# A link's score is its mean gain, times the root of its length in units of this many seconds.
-UNIT_LENGTH = 0.3
+# A link's score is its mean gain, times a power of its length in units of this many seconds.
+UNIT_LENGTH, LENGTH_POWER = 0.3, 0.5
+# A held vowel matches too easily, so the score is scaled by this power of the pieces' variety.
+VARIETY = 0.6
 # It loses this share of what it lacks of the best score that its two pieces have.
-RIVALRY = 0.3
+RIVALRY = 0.45
+# The score that a link needs rises by this share of the background, up to a limit.
+CROWDING, BACKGROUND_RANK, HIGHEST_BACKGROUND = 0.17, 8, 0.12
 # Similarity climbs from 0 to 1 over this range of scores.
 SIMILARITY_RANGE = 0.25
 
@@ -33,6 +37,24 @@ def _candidates(space: Space, pieces: Ints, projector: Projector, context: Conte
     return np.column_stack([keys % len(pieces), keys // len(pieces)])
 
 
+def _variety(vectors: Floats, pieces: Ints) -> Reals:
+    """How far each piece's frames spread around their mean, against the median piece."""
+    edges = pieces.ravel()
+    sums = np.add.reduceat(vectors, edges[edges < len(vectors)])[::2]
+    spread = (1 - np.square(sums / np.diff(pieces)).sum(axis=1)).clip(1e-3)
+    return np.asarray(spread / np.median(spread))
+
+
+def _background(edges: Ints, score: Reals, pieces: int) -> float:
+    """The median piece's score with its BACKGROUND_RANK-th best candidate. It grows with the
+    corpus, as wrong neighbours come nearer."""
+    ends, scores = edges.ravel(), np.repeat(score, 2)
+    order = np.lexsort((-scores, ends))
+    counts = np.bincount(ends, minlength=pieces)
+    places = offsets_of(counts)[:-1][counts >= BACKGROUND_RANK] + BACKGROUND_RANK - 1
+    return float(np.median(scores[order[places]])) if len(places) else 0.0
+
+
 def link_pieces(
     space: Space, pieces: Ints, projector: Projector, least: float, context: Context
 ) -> MatchGraph:
@@ -43,11 +65,13 @@ def link_pieces(
     gain = space.dtw(0).align_whole(pieces[edges])
     edges, gain = edges[np.isfinite(gain)], gain[np.isfinite(gain)]
     seconds = np.diff(pieces)[edges, 0].mean(axis=1) * space.frames.step
-    score = gain * np.sqrt(seconds / UNIT_LENGTH)
+    score = gain * (seconds / UNIT_LENGTH) ** LENGTH_POWER
+    score *= _variety(space.vectors, pieces)[edges].mean(axis=1) ** VARIETY
     best = np.full(len(pieces), -1.0)
     for end in edges.T:
         np.maximum.at(best, end, score)
     score -= RIVALRY * (best[edges].mean(axis=1) - score)
+    least += CROWDING * float(np.clip(_background(edges, score, len(pieces)), 0, HIGHEST_BACKGROUND))
     kept = score > least
     linked, renumbered = np.unique(edges[kept], return_inverse=True)
     utterance = space.utterance_of(pieces[linked, 0])

@@ -14,9 +14,9 @@ from .space import Space
 CUT_SPACING, OVERHANG, SHORTEST, LONGEST = 0.02, 0.04, 0.13, 1.2
 MOST_CUTS_INSIDE = 16
 # A piece scores for its end's boundary score, for its length, and for its votes, less a fee.
-BOUNDARY_WEIGHT, FEE = 2.6, 1.2
+BOUNDARY_WEIGHT, FEE = 2.6, 0.8
 LENGTH_SPREAD, WORST_LENGTH = 0.5, -2.5
-VOTE_WEIGHT, VOTE_UNIT, MATCH_VOTE = 3.3, 0.5, 0.7
+VOTE_WEIGHT, VOTE_UNIT, MATCH_VOTE = 4.0, 0.5, 0.7
 ROUNDS = 3
 FORBIDDEN = -1e4
 
@@ -93,7 +93,8 @@ def parse(space: Space, scores: Floats, projector: Projector, word_length: float
 
     own_votes = np.repeat(MATCH_VOTE * np.sqrt(projector.weights), 2)
     whole_matches = tally(projector.matches.spans.reshape(-1, 2), own_votes)
-    pieces = best_pieces(whole_matches)
+    # Whole matches vote too, but not at first, or a frequent phrase would swallow its words.
+    pieces = best_pieces(np.zeros_like(prior))
     for _ in range(ROUNDS):
         pieces = best_pieces(whole_matches + tally(*projector(pieces)[1:]))
     return pieces

@@ -23,6 +23,9 @@ LEAST_TRAINING_FRAMES = 200
 SHRINKAGE, SHRINKAGE_FRAMES = 0.05, 2000
 # A frame's threshold is this quantile of its cosines with so many random frames.
 QUANTILE, YARDSTICKS = 0.98, 256
+# A word that fills more than that 2% of a corpus could never match without this cap.
+HIGHEST_THRESHOLD = 0.62
+IGNORED_THRESHOLD = np.float32(0.9)
 
 
 def in_blocks(work: Callable[[Ints], NDArray[Any]], count: int, context: Context) -> NDArray[Any]:
@@ -122,7 +125,7 @@ class Space:
         yardsticks = self.vectors[sample_of(len(values), YARDSTICKS, context)].T.copy()
         rank = int(QUANTILE * yardsticks.shape[1])
         self.thresholds: Floats = in_blocks(threshold, len(values), context)
-        self.thresholds[ignored] = np.maximum(self.thresholds[ignored], 0.9)
+        self.thresholds = np.where(ignored, IGNORED_THRESHOLD, self.thresholds.clip(max=HIGHEST_THRESHOLD))
 
     def dtw(self, margin: float) -> GainDtw:
         return GainDtw(self.vectors, self.thresholds + np.float32(margin), self.threads)
