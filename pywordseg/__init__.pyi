@@ -1,3 +1,4 @@
+from .conflation import conflate as conflate
 from .context import Context as Context
 from .data import Alignment as Alignment
 from .data import Clip as Clip

@@ -16,11 +16,18 @@ SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".sph", ".aif", ".aiff")
 BLOCK_SECONDS = 30
 
 
+class _Stream(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after every read of a seekable file, which makes FLAC decode parts again."""
+
+    def seekable(self) -> bool:
+        return False
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
     try:
         # As bytes, a name that is not valid in the locale's encoding opens too.
-        with soundfile.SoundFile(os.fsencode(path)) as file:
+        with _Stream(os.fsencode(path)) as file:
             yield file
     except soundfile.LibsndfileError as error:
         reason = error.error_string.rstrip(".") or "it is damaged"

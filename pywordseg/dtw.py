@@ -115,7 +115,13 @@ class GainDtw(_Searches):
         self._threads = threads
 
     def grow_seeds(
-        self, pairs: ArrayLike, seeds: ArrayLike, radius: int, reach: int, drop: float, shortest: int
+        self,
+        pairs: ArrayLike,
+        seeds: ArrayLike,
+        radius: int,
+        reach: int,
+        drop: float,
+        shortest: int,
     ) -> Paths:
         """Grows each pair's seed, a frame in each span, both ways until it has lost `drop`."""
         (_, spans, cost), lengths, steps = self._job(pairs).grow_seeds(
@@ -124,5 +130,5 @@ class GainDtw(_Searches):
         return Paths(spans, -cost, lengths, steps)
 
     def align_whole(self, pairs: ArrayLike) -> Reals:
-        """The mean gain of each pair from end to end; minus infinity if one is over twice as long."""
+        """The mean gain of each pair from end to end; minus infinity if no path joins the ends."""
         return -self._job(pairs).align_whole()

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .data import Floats
+from .data import Floats, Reals
 
 SKETCH = 32
 # Codecs pad a file's ends by up to this many envelope frames.
 SLACK = 12
-SKETCH_CORRELATION = 0.9
+SKETCH_CORRELATION = 0.95
 # Two readings of one sentence by one speaker stay well under this.
 COPY_CORRELATION = 0.99
 BACKGROUND_CORRELATION = 0.55
@@ -19,7 +19,7 @@ LEAST_SPREAD = 3.0
 DEPTH = 40.0
 
 
-def _standard(values: Floats) -> Floats:
+def _standard(values: Floats | Reals) -> Floats:
     centred = values - values.mean()
     return np.asarray(centred / (np.linalg.norm(centred) + 1e-9), np.float32)
 
@@ -49,7 +49,7 @@ def _same_background(first: Floats, second: Floats) -> bool:
     return bool(not a.any() or _standard(a) @ _standard(b) > BACKGROUND_CORRELATION)
 
 
-def find_copies(envelopes: Sequence[Floats]) -> dict[int, int]:
+def find_copies(envelopes: Sequence[Floats], formats: Sequence[str]) -> dict[int, int]:
     """Each copy's earliest original, from each recording's level in decibels every 10 ms."""
     levels = {k: _outline(e) for k, e in enumerate(envelopes) if len(e) > 2 * SLACK + SKETCH}
     order = sorted(
@@ -67,7 +67,11 @@ def find_copies(envelopes: Sequence[Floats]) -> dict[int, int]:
                 break
             lag, fit = _best_fit(levels[a][SLACK:-SLACK], levels[b])
             inner = envelopes[a][SLACK:-SLACK]
-            if fit > COPY_CORRELATION and _same_background(inner, envelopes[b][lag:][: len(inner)]):
+            # A lossy codec replaces the background, so it counts within one format only.
+            if fit > COPY_CORRELATION and (
+                formats[a] != formats[b]
+                or _same_background(inner, envelopes[b][lag:][: len(inner)])
+            ):
                 first, second = sorted(_root(originals, k) for k in (a, b))
                 if first != second:
                     originals[second] = first

@@ -63,7 +63,7 @@ def _without_copies(
     heard: list[list[_Heard]], envelopes: list[Floats], recordings: tuple[Recording, ...]
 ) -> list[_Heard]:
     """A copy would match its original from end to end, and make a cluster of every stretch."""
-    copies = find_copies(envelopes)
+    copies = find_copies(envelopes, [r.path.suffix.lower() if r.path else "" for r in recordings])
     if copies:
         named = (f"{recordings[c].id} (a copy of {recordings[o].id})" for c, o in copies.items())
         log.warning("These duplicate recordings are left out: %s.", some(named, 50))
@@ -87,7 +87,9 @@ def hear(
             rest = np.zeros(0, np.float32)
             for block in audio.read_blocks(sources[index].path):
                 yield block
-                whole, rest = np.split(joined := np.concatenate([rest, block]), [len(joined) // HOP * HOP])
+                whole, rest = np.split(
+                    joined := np.concatenate([rest, block]), [len(joined) // HOP * HOP]
+                )
                 levels.append(_decibels(whole.reshape(-1, HOP).var(axis=1)))
                 advance(len(block) / SAMPLE_RATE)
 
@@ -101,7 +103,9 @@ def hear(
         return heard
 
     with context.progress("Listening", sum(r.duration for r in recordings)) as advance:
-        heard = _without_copies(context.map(hear_recording, range(len(sources))), envelopes, recordings)
+        heard = _without_copies(
+            context.map(hear_recording, range(len(sources))), envelopes, recordings
+        )
     if len({h.values.shape[1] for h in heard}) > 1:
         raise features.fault("gave frames of different widths.")
     corpus = Corpus(recordings, tuple(h.utterance for h in heard))

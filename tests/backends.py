@@ -14,12 +14,15 @@ import numpy as np
 from reference.dtw import to_matches
 
 from pywordseg import _core
-from pywordseg.dtw import Dtw
+from pywordseg.dtw import Dtw, GainDtw, Paths
 
 
 class InProcess:
-    def __init__(self, name, values, threads=1, screen=True):
-        self.name, self.dtw = name, Dtw(values, threads, screen)
+    def __init__(self, name, values, threads=1, screen=True, thresholds=None):
+        self.name = name
+        self.dtw = (
+            Dtw(values, threads, screen) if thresholds is None else GainDtw(values, thresholds)
+        )
 
     def __getattr__(self, operation):
         def call(*arguments):
@@ -31,9 +34,12 @@ class InProcess:
 
 
 class Driven:
-    def __init__(self, process, name, values, threads=1, screen=True):
+    def __init__(self, process, name, values, threads=1, screen=True, thresholds=None):
         self.process, self.name, self.values = process, name, values
         self.settings = [int(screen), threads, *values.shape, *values.ravel().tolist()]
+        self.settings += (
+            [0] if thresholds is None else [len(values), *((1 - thresholds) / 2).tolist()]
+        )
 
     def __getattr__(self, operation):
         def call(pairs, *arguments):
@@ -46,7 +52,12 @@ class Driven:
             numbers = np.array(reply.split(), float)
             if operation == "distances":
                 return numbers.reshape(spans[1] - spans[0], -1)
-            return to_matches(numbers)
+            if operation == "align_whole":
+                return -numbers
+            found = to_matches(numbers)
+            if operation == "grow_seeds":
+                return Paths(found.spans, -found.distortion, None, None)
+            return found
 
         return call
 

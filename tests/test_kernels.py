@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from backends import BACKENDS
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import dtw as reference
 from synthetic import babble, frames_of
@@ -74,6 +74,61 @@ def test_fragments(operation):
 
     check()
     assert np.count_nonzero(counts) > 10
+
+
+def gain_problem(seed, rows, columns):
+    """Frames, their thresholds, and the cost of each cell."""
+    random = np.random.default_rng(seed)
+    values = frames_of(babble(random, [rows, columns], 4)).values
+    thresholds = (random.integers(-8, 4, len(values)) / 8).astype(np.float32)
+    allowed = 1 - (thresholds[:rows, None] + thresholds[rows:]) / 2
+    return values, thresholds, reference.distances(values[:rows], values[rows:]) - allowed
+
+
+def test_growth():
+    counts = []
+
+    @settings(max_examples=80)
+    @given(seeds, lengths, lengths, st.integers(0, 12), st.integers(1, 80), st.integers(0, 20))
+    def check(seed, rows, columns, radius, reach, drop):
+        values, thresholds, d = gain_problem(seed, rows, columns)
+        i, j = np.unravel_index(d.argmin(), d.shape)
+        cost, path = reference.grow(d, (i, j), radius, reach, drop)
+        for backend in BACKENDS.values():
+            grown = backend(values, thresholds=thresholds).grow_seeds(
+                [(0, rows, rows, len(values))], [(i, rows + j)], radius, reach, drop, 1
+            )
+            assert len(grown.gain) == bool(path)
+            if path:
+                a, b, c, e = reference.box(path)
+                assert grown.spans.tolist() == [[a, b, rows + c, rows + e]]
+                assert grown.gain[0] == pytest.approx(-cost / (b - a + e - c))
+            if path and grown.steps is not None:
+                assert list(zip(grown.frames(0), grown.frames(1) - rows, strict=True)) == path
+        counts.append(len(path))
+
+    check()
+    assert sum(counts) > 200
+
+
+@given(seeds, lengths, st.floats(0.4, 2.3))
+def test_whole_alignment(seed, rows, stretch):
+    columns = max(1, round(rows * stretch))
+    values, thresholds, d = gain_problem(seed, rows, columns)
+    paths = reference.type_one_paths(d, {(0, 0)}, symmetric=True)
+    expected = -paths.get((rows - 1, columns - 1), [np.inf])[0] / (rows + columns)
+    for backend in BACKENDS.values():
+        gain = backend(values, thresholds=thresholds).align_whole([(0, rows, rows, len(values))])
+        assert gain[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+def test_growth_within_one_utterance_stops_before_the_sides_overlap(name):
+    values = np.tile(np.eye(10, dtype=np.float32), (5, 1))
+    dtw = BACKENDS[name](values, thresholds=np.full(50, 0.5, np.float32))
+    assert dtw.grow_seeds([(0, 50, 0, 50)], [(15, 25)], 3, 99, 1, 5).spans.tolist() == [
+        [10, 20, 20, 30]
+    ]
 
 
 @pytest.mark.parametrize("name", BACKENDS)

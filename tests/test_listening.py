@@ -78,7 +78,7 @@ def test_cepstra_agree_with_kaldi():
 
 def test_the_papers_features_are_z_scored_by_speaker_with_its_deltas(tmp_path):
     write_audio(tmp_path / "ann" / "a.wav")
-    write_audio(tmp_path / "bob" / "b.wav", np.diff(demo_speech()))
+    write_audio(tmp_path / "bob" / "b.wav", np.diff(demo_speech(20)))
     _, frames = pywordseg.listen(tmp_path, "mfcc-5ms")
     for speaker in (0, 1):
         cepstra = frames.select(np.flatnonzero(frames.speakers == speaker)).values[:, :12]

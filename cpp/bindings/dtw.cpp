@@ -21,7 +21,9 @@ OwningStore make_store(Array<float> values, float scale, Index coarse_dims,
   }
   const Index count = values.shape(0), dims = values.shape(1);
   const float* const each = allowances ? allowances->data() : nullptr;
-  return {values, without_gil([&] { return FrameStore(values.data(), count, dims, scale, coarse_dims, each); })};
+  return {values, without_gil([&] {
+            return FrameStore(values.data(), count, dims, scale, coarse_dims, each);
+          })};
 }
 
 Job make_job(const OwningStore& rows, const OwningStore& columns, const Array<Index>& pairs,

@@ -10,7 +10,8 @@ void register_graph(py::module_& module) {
       "best_cuts",
       [](const Array<float>& scores) {
         if (scores.ndim() != 2) throw std::invalid_argument("scores must be a matrix");
-        return to_array(without_gil([&] { return best_cuts(scores.data(), scores.shape(0), scores.shape(1)); }));
+        return to_array(without_gil(
+            [&] { return best_cuts(scores.data(), scores.shape(0), scores.shape(1)); }));
       },
       "scores"_a);
   module.def(

@@ -14,7 +14,8 @@ constexpr Index kLongestSpan = Index{1} << 24;
 
 }  // namespace
 
-FrameStore::FrameStore(const float* values, Index count, Index dims, float scale, Index coarse_dims, const float* allowances)
+FrameStore::FrameStore(const float* values, Index count, Index dims, float scale, Index coarse_dims,
+                       const float* allowances)
     : values_(values), count_(count), dims_(dims), coarse_dims_(coarse_dims), scale_(scale) {
   if (coarse_dims < 1 || coarse_dims > dims || !(scale > 0 && scale < kLargestNorm)) {
     throw std::invalid_argument("frames need at least one dimension and a positive scale");
@@ -30,7 +31,8 @@ FrameStore::FrameStore(const float* values, Index count, Index dims, float scale
     norms_[frame] = scale * sum;
     largest_norm_ = std::max(largest_norm_, norms_[frame]);
     if (allowances) norms_[frame] -= allowances[frame];
-    if (!(std::abs(norms_[frame]) < kLargestNorm)) throw std::invalid_argument("frames must be finite");
+    if (!(std::abs(norms_[frame]) < kLargestNorm))
+      throw std::invalid_argument("frames must be finite");
   }
 }
 

@@ -111,7 +111,8 @@ Growth grow_seeds(const Job& job, const std::vector<Seed>& seeds, const GrowthOp
   return all;
 }
 
-std::vector<float> average_along(const std::vector<float>& track, const std::vector<SpanPair>& spans,
+std::vector<float> average_along(const std::vector<float>& track,
+                                 const std::vector<SpanPair>& spans,
                                  const std::vector<Index>& lengths, const std::vector<Step>& steps,
                                  const std::vector<double>& weights) {
   // Every look-up is checked, since the paths have been through Python's hands.
@@ -134,14 +135,16 @@ std::vector<double> align_whole(const Job& job) {
   job.validate();
   constexpr Index kBlock = 64;
   std::vector<double> costs(job.pairs.size());
-  parallel_for<Workspace>((job.size() + kBlock - 1) / kBlock, job.team, [&](Index block, Workspace& work) {
-    for (Index k = block * kBlock; k < std::min((block + 1) * kBlock, job.size()); ++k) {
-      const auto [rows, columns] = job.pairs[k];
-      work.columns.pack(job.columns, columns);
-      const double total = job.kernels.align(job.rows.rows(rows, 0), work.columns.full(), work.scratch);
-      costs[k] = total / static_cast<double>(rows.size() + columns.size());
-    }
-  });
+  parallel_for<Workspace>(
+      (job.size() + kBlock - 1) / kBlock, job.team, [&](Index block, Workspace& work) {
+        for (Index k = block * kBlock; k < std::min((block + 1) * kBlock, job.size()); ++k) {
+          const auto [rows, columns] = job.pairs[k];
+          work.columns.pack(job.columns, columns);
+          const double total =
+              job.kernels.align(job.rows.rows(rows, 0), work.columns.full(), work.scratch);
+          costs[k] = total / static_cast<double>(rows.size() + columns.size());
+        }
+      });
   return costs;
 }
 

@@ -35,7 +35,8 @@ Growth grow_seeds(const Job& job, const std::vector<Seed>& seeds, const GrowthOp
 
 // Each frame's value in `track`, averaged with those of the frames that the paths align it with.
 // Its own value has a weight of 1, and theirs their path's.
-std::vector<float> average_along(const std::vector<float>& track, const std::vector<SpanPair>& spans,
+std::vector<float> average_along(const std::vector<float>& track,
+                                 const std::vector<SpanPair>& spans,
                                  const std::vector<Index>& lengths, const std::vector<Step>& steps,
                                  const std::vector<double>& weights);
 

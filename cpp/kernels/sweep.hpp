@@ -19,9 +19,9 @@ inline Index room_for_path(Index rows) { return 2 * rows + kRowsPerWord + 1; }
 
 enum Mode : unsigned {
   kPlain = 0,
-  kBanded = 1,  // paths stay inside bands of equal width
-  kTraced = 2,  // two bits per cell remember the step
-  kRuns = 4,    // cost is minus the length of the longest path over negative cells
+  kBanded = 1,     // paths stay inside bands of equal width
+  kTraced = 2,     // two bits per cell remember the step
+  kRuns = 4,       // cost is minus the length of the longest path over negative cells
   kSymmetric = 8,  // a diagonal step counts its cell twice (Sakoe and Chiba 1978)
 };
 

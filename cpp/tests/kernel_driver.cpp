@@ -2,12 +2,14 @@
 // ones.
 //
 // It prints its instruction sets. Then, for each request on standard input,
-//   set operation screen threads  frames dims values...  pairs spans...  arguments...
+//   set operation screen threads  frames dims values...  allowed allowances...  pairs spans...
+//   arguments...
 // it prints one line of numbers.
 #include <iomanip>
 #include <iostream>
 
 #include "dtw/fragments.hpp"
+#include "dtw/growth.hpp"
 #include "dtw/segmental.hpp"
 
 namespace {
@@ -36,6 +38,13 @@ void answer(const std::string& operation, const Job& job, bool screen) {
         match_segments(job, {next<Index>(), next<Index>(), next<Index>(), next<float>(), screen}));
   } else if (operation == "find_fragments") {
     print(find_fragments(job, next<float>(), screen));
+  } else if (operation == "align_whole") {
+    for (const double cost : align_whole(job)) std::cout << cost << ' ';
+  } else if (operation == "grow_seeds") {
+    std::vector<Seed> seeds(job.pairs.size());
+    for (Seed& seed : seeds) seed = {next<Index>(), next<Index>()};
+    const GrowthOptions options{next<Index>(), next<Index>(), next<float>(), next<Index>()};
+    print(grow_seeds(job, seeds, options).matches);
   } else {
     print(align_fragments(job, next<float>()));
   }
@@ -52,12 +61,16 @@ int main() {
     const auto count = next<Index>(), dims = next<Index>();
     std::vector<float> values(count * dims);
     for (float& value : values) value = next<float>();
+    std::vector<float> allowances(next<Index>());
+    for (float& allowance : allowances) allowance = next<float>();
     std::vector<SpanPair> pairs(next<Index>());
     for (SpanPair& pair : pairs) {
       pair = {{next<Index>(), next<Index>()}, {next<Index>(), next<Index>()}};
     }
-    const FrameStore store(values.data(), count, dims, 2.0f / static_cast<float>(dims),
-                           (dims + 1) / 2);
+    // The scales are those of Dtw and GainDtw in pywordseg/dtw.py.
+    const float scale = allowances.empty() ? 2.0f / static_cast<float>(dims) : 0.5f;
+    const FrameStore store(values.data(), count, dims, scale, (dims + 1) / 2,
+                           allowances.empty() ? nullptr : allowances.data());
     answer(operation, {store, store, pairs, select_kernels(set), {threads}}, screen);
   }
 }

@@ -11,8 +11,8 @@ from ..data import SAMPLE_RATE, Floats, Reals
 
 FFT_SIZE = 512
 PREEMPHASIS = 0.97
-# Frames go through the FFT this many at a time, which keeps them in the cache.
-BLOCK = 128
+# Frames go through the FFT this many at a time, which bounds the memory.
+BLOCK = 512
 
 
 def to_mel(hertz: ArrayLike) -> Reals:
@@ -21,7 +21,9 @@ def to_mel(hertz: ArrayLike) -> Reals:
 
 def band_centres(bands: int, lowest: float, highest: float) -> Reals:
     """In hertz."""
-    return np.asarray(700 * np.expm1(np.linspace(to_mel(lowest), to_mel(highest), bands + 2)[1:-1] / 1127))
+    return np.asarray(
+        700 * np.expm1(np.linspace(to_mel(lowest), to_mel(highest), bands + 2)[1:-1] / 1127)
+    )
 
 
 @cache

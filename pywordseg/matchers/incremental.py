@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Ints, MatchGraph
+from ..data import Flags, Ints, MatchGraph
 from ..dtw import Dtw, Matches
 
 Span = tuple[int, int]
@@ -56,7 +56,8 @@ def _rows(matches: Matches) -> Iterator[tuple[int, Span, Span, float]]:
 class Learner:
     """Hears utterances in order. No two of the fragments that it stores clash."""
 
-    def __init__(self, dtw: Dtw, offsets: Ints, rules: Rules) -> None:
+    def __init__(self, dtw: Dtw, offsets: Ints, ignored: Flags, rules: Rules) -> None:
+        self.ignored = ignored
         self.dtw, self.offsets, self.rules = dtw, offsets, rules
         self.fragments: dict[int, list[Span]] = defaultdict(list)
         self.edges: dict[tuple[Span, Span], float] = {}
@@ -106,6 +107,9 @@ class Learner:
     def _long_enough(self, span: Span) -> bool:
         return span[1] - span[0] >= SHORTEST_SHARE * self.rules.min_points
 
+    def _is_speech(self, span: Span) -> bool:
+        return bool(self.ignored[span[0] : span[1]].mean() < 0.5)
+
     def _match_fragments(self, utterance: int) -> list[Link]:
         """Step 1. Of one fragment's matches that clash with each other, the best is kept."""
         pairs = self._against(self._stored, utterance)
@@ -115,7 +119,11 @@ class Learner:
             home = int(np.searchsorted(self.offsets, other[0], side="right")) - 1
             kept: list[Span] = []
             for distortion, own in sorted((d, own) for _, _, own, d in matches):
-                if self._long_enough(own) and not self._clashing(own, kept):
+                if (
+                    self._long_enough(own)
+                    and self._is_speech(own)
+                    and not self._clashing(own, kept)
+                ):
                     kept.append(own)
                     links.append(Link(distortion, own, other, home, stored=True))
         return links
@@ -132,7 +140,9 @@ class Learner:
         return [
             Link(distortion, own, other, first + pair, stored=False)
             for pair, other, own, distortion in _rows(found)
-            if distortion < rules.theta and not self._clashing(other, self.fragments[first + pair])
+            if distortion < rules.theta
+            and self._is_speech(own)
+            and not self._clashing(other, self.fragments[first + pair])
         ]
 
     def _settle_own(self, links: list[Link]) -> list[Link]:

@@ -1,6 +1,6 @@
-"""Which frames inside utterances are not speech: pauses, and steady sounds such as beeps and hum.
+"""Which frames inside utterances are not speech: pauses, beeps, hum and clicks.
 
-Either would match every other of its kind.
+Each would match every other of its kind.
 """
 
 import numpy as np
@@ -16,6 +16,12 @@ PAUSE_REACH = 0.04
 # No voice holds its level within this many decibels for this many seconds each way.
 STEADY_RANGE = 0.25
 STEADY_REACH = 0.07
+# A pure tone is that steady without smoothing, so a shorter one can be told.
+TONE_RANGE = 0.12
+TONE_REACH = 0.04
+# A click stands this many decibels over what is this many seconds before and after it.
+CLICK_HEIGHT = 28.0
+CLICK_REACH = 0.01
 
 
 def relative_loudness(frames: Frames) -> Floats:
@@ -35,5 +41,8 @@ def non_speech(frames: Frames, level: Floats) -> Flags:
     pause, hold = frames.count(PAUSE_REACH), frames.count(STEADY_REACH)
     quiet = dilated(eroded(level < -PAUSE_DEPTH, pause), pause)
     steady = dilated(level, hold) - eroded(level, hold) < STEADY_RANGE
-    # Smoothing rounds off a steady sound's edges, which are part of it too.
-    return quiet | dilated(steady, hold + pause)
+    raw, brief, click = frames.loudness, frames.count(TONE_REACH), frames.count(CLICK_REACH)
+    tone = dilated(raw, brief) - eroded(raw, brief) < TONE_RANGE
+    clicks = raw - dilated(eroded(raw, click), click) > CLICK_HEIGHT
+    # What is left of a machine's sound around its steady middle is part of it too.
+    return quiet | dilated(steady | tone | clicks, hold + pause)

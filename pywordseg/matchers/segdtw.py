@@ -10,6 +10,7 @@ from ..data import Frames, MatchGraph
 from ..dtw import Dtw, distance_quantiles
 from ..interfaces import Plugin
 from .incremental import Learner, Rules
+from .pauses import non_speech, relative_loudness
 
 PAPER_FEATURES = "mfcc-5ms"
 PAPER_THRESHOLDS = {"core_thr": 1.2, "theta": 0.6}
@@ -74,7 +75,9 @@ class SegmentalDtw(Plugin):
 
     def match(self, frames: Frames, context: Context) -> MatchGraph:
         rules = self.rules(frames, context)
-        learner = Learner(Dtw(frames.values, context.threads, self.screen), frames.offsets, rules)
+        dtw = Dtw(frames.values, context.threads, self.screen)
+        ignored = non_speech(frames, relative_loudness(frames))
+        learner = Learner(dtw, frames.offsets, ignored, rules)
         # Stored fragments pile up, so an utterance costs about as much as all the speech before.
         work = frames.lengths * frames.offsets[1:].astype(np.float64)
         with context.progress("Matching", work.sum()) as advance:

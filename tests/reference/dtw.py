@@ -11,13 +11,15 @@ def distances(a, b):
     return ((a[:, None].astype(float) - b[None]) ** 2).sum(axis=2) * 2 / a.shape[1]
 
 
-def type_one_paths(d, starts, allowed=lambda i, j: True):
+def type_one_paths(d, starts, allowed=lambda i, j: True, symmetric=False):
     """The cheapest (cost, path) to each cell. Ties prefer diagonal steps, then horizontal ones."""
     diagonal, best = {}, {}
     for i, j in np.ndindex(d.shape):
         if not allowed(i, j):
             continue
         before = (0.0, ()) if (i, j) in starts else best.get((i - 1, j - 1))
+        if before and symmetric:
+            before = (before[0] + d[i, j], before[1])
         ways = [w for w in (before, diagonal.get((i, j - 1)), diagonal.get((i - 1, j))) if w]
         if before:
             diagonal[i, j] = (before[0] + d[i, j], (*before[1], (i, j)))
@@ -130,6 +132,28 @@ class Dtw:
             return [v for j, v in fragment_ends(d, threshold, [0]).items() if j == d.shape[1] - 1]
 
         return self._search(pairs, whole)
+
+
+def extension(d, radius, drop):
+    """The cheapest (cost, path) from the first cell, up to the first row that has lost `drop`."""
+    paths = type_one_paths(d, {(0, 0)}, lambda i, j: abs(i - j) <= radius, symmetric=True)
+    best = (0.0, ())
+    for i in range(d.shape[0]):
+        row = [way for (k, _), way in paths.items() if k == i]
+        cheapest = min(row, key=lambda way: way[0], default=(np.inf, ()))
+        if cheapest[0] > best[0] + drop:
+            break
+        best = min(best, cheapest, key=lambda way: way[0])
+    return best
+
+
+def grow(d, seed, radius, reach, drop):
+    """The (cost, path) grown both ways from a cell."""
+    i, j = seed
+    back_cost, back = extension(d[:i, :j][::-1, ::-1][:reach], radius, drop)
+    on_cost, on = extension(d[i:, j:][:reach], radius, drop)
+    path = [(i - 1 - a, j - 1 - b) for a, b in back[::-1]] + [(i + a, j + b) for a, b in on]
+    return back_cost + on_cost, path
 
 
 def to_matches(rows):

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from ...context import Context
-from ...data import Frames, Ints, MatchGraph
+from ...data import Flags, Floats, Frames, Ints, MatchGraph
 from ...interfaces import Plugin
 from ..pauses import non_speech, relative_loudness
 from .boundaries import boundary_scores
@@ -44,16 +44,8 @@ class SeedExtend(Plugin):
             if ignored.all():
                 return MatchGraph.join([])
             values = standard_frames(frames.values, context)
-            margin = FIRST_MARGIN
-            projection = None
-            if self.self_training:
-                part = _sample(frames, TRAINING_SECONDS)
-                rows = frames.rows(part)
-                space = Space(frames.select(part), values[rows], ignored[rows], None, context)
-                first = grow_matches(space, margin, self.band_radius, context)
-                projection = train_projection(values[rows], first, frames.step, context)
-            if projection is not None:
-                margin = SECOND_MARGIN
+            projection = self._train(frames, values, ignored, context)
+            margin = FIRST_MARGIN if projection is None else SECOND_MARGIN
             advance(2)
             space = Space(frames, values, ignored, projection, context)
             del values
@@ -65,6 +57,17 @@ class SeedExtend(Plugin):
             advance(2)
             least = LOOSEST + self.strictness * (STRICTEST - LOOSEST) - (SECOND_MARGIN - margin)
             return link_pieces(space, pieces, projector, least, context)
+
+    def _train(
+        self, frames: Frames, values: Floats, ignored: Flags, context: Context
+    ) -> Floats | None:
+        if not self.self_training:
+            return None
+        part = _sample(frames, TRAINING_SECONDS)
+        rows = frames.rows(part)
+        space = Space(frames.select(part), values[rows], ignored[rows], None, context)
+        matches = grow_matches(space, FIRST_MARGIN, self.band_radius, context)
+        return train_projection(values[rows], matches, frames.step, context)
 
 
 def _sample(frames: Frames, seconds: float) -> Ints:

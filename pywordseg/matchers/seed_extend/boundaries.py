@@ -57,7 +57,7 @@ def _loudness_cues(space: Space, level: Floats) -> Floats:
     pause = space.ignored.copy()
     pause[frames.offsets[:-1]] = pause[frames.offsets[1:] - 1] = True
     edges = smoothed(pause != shifted(pause, -1), BLUR / frames.step)
-    return (
+    return np.asarray(
         DIP * standardised(dip)
         + COMING_DIP * standardised(shifted(dip, frames.count(0.04)))
         + FALL * standardised(fall)

@@ -34,7 +34,8 @@ def _seeds(space: Space, context: Context) -> Ints:
     wanted = (found >= 0) & (abs(own - other) >= 0.8 * window)
     for rank in range(1, len(RANKS)):
         wanted[rank] &= (abs(other[:rank] - other[rank]) > frames.count(SAME_PLACE)).all(axis=0)
-    return np.sort(np.column_stack([own[wanted], other[wanted]]), axis=1) + window // 2
+    seeds: Ints = np.column_stack([own[wanted], other[wanted]]) + window // 2
+    return np.sort(seeds, axis=1)
 
 
 def grow_matches(space: Space, margin: float, radius: float, context: Context) -> Paths:

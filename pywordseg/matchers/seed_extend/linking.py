@@ -71,7 +71,9 @@ def link_pieces(
     for end in edges.T:
         np.maximum.at(best, end, score)
     score -= RIVALRY * (best[edges].mean(axis=1) - score)
-    least += CROWDING * float(np.clip(_background(edges, score, len(pieces)), 0, HIGHEST_BACKGROUND))
+    least += CROWDING * float(
+        np.clip(_background(edges, score, len(pieces)), 0, HIGHEST_BACKGROUND)
+    )
     kept = score > least
     linked, renumbered = np.unique(edges[kept], return_inverse=True)
     utterance = space.utterance_of(pieces[linked, 0])

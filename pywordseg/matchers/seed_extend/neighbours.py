@@ -18,13 +18,11 @@ PROBES = 4
 
 
 def _pooled(vectors: Floats, spans: Ints) -> Floats:
-    """Each span's mean vector in each of its equal parts. The spans must be in order."""
+    """Each span's summed vectors in each of its equal parts."""
     cuts = np.rint(spans[:, :1] + np.diff(spans) * np.linspace(0, 1, PARTS + 1)).astype(np.int64)
     first, lengths = cuts[:, :-1], np.maximum(np.diff(cuts), 1)
     # Three frames stand for a part: neighbouring frames are much alike.
-    pooled = sum(
-        vectors.take(first + lengths * k // 6, axis=0, mode="clip") for k in (1, 3, 5)
-    )
+    pooled = sum(vectors.take(first + lengths * k // 6, axis=0, mode="clip") for k in (1, 3, 5))
     return np.reshape(pooled, (len(spans), -1))
 
 

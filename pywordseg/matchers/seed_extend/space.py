@@ -71,7 +71,8 @@ def standard_frames(values: Floats, context: Context) -> Floats:
 
 def _with_context(values: Floats, rows: Ints, step: float) -> Floats:
     offsets = np.array([-1, 0, 1]) * max(1, round(CONTEXT / step))
-    return values.take(rows[:, None] + offsets, axis=0, mode="clip").reshape(len(rows), -1)
+    stacked: Floats = values.take(rows[:, None] + offsets, axis=0, mode="clip")
+    return stacked.reshape(len(rows), -1)
 
 
 def merit(matches: Paths, step: float) -> Reals:
@@ -80,7 +81,9 @@ def merit(matches: Paths, step: float) -> Reals:
     return np.asarray(matches.gain * (frames * step) ** 0.75)
 
 
-def train_projection(values: Floats, matches: Paths, step: float, context: Context) -> Floats | None:
+def train_projection(
+    values: Floats, matches: Paths, step: float, context: Context
+) -> Floats | None:
     """The directions in which speech varies most, against how much it varies between two tokens
     of one word. None if too little was matched to tell."""
     order = np.argsort(-merit(matches, step), kind="stable")
@@ -125,7 +128,9 @@ class Space:
         yardsticks = self.vectors[sample_of(len(values), YARDSTICKS, context)].T.copy()
         rank = int(QUANTILE * yardsticks.shape[1])
         self.thresholds: Floats = in_blocks(threshold, len(values), context)
-        self.thresholds = np.where(ignored, IGNORED_THRESHOLD, self.thresholds.clip(max=HIGHEST_THRESHOLD))
+        self.thresholds = np.where(
+            ignored, IGNORED_THRESHOLD, self.thresholds.clip(max=HIGHEST_THRESHOLD)
+        )
 
     def dtw(self, margin: float) -> GainDtw:
         return GainDtw(self.vectors, self.thresholds + np.float32(margin), self.threads)
