@@ -18,9 +18,9 @@ WELL_LINKED = 4.0
 class Leiden(Plugin):
     """The Leiden algorithm (Traag, Waltman and van Eck 2019) on the constant Potts model."""
 
-    resolution: float = Field(0.18, gt=0, le=1)
+    resolution: float = Field(0.17, gt=0, le=1)
     """The least mean similarity between a cluster's members. More gives smaller clusters."""
-    hub_discount: float = Field(0.55, ge=0, le=2)
+    hub_discount: float = Field(0.45, ge=0, le=2)
     """How much less is asked of well-linked fragments. A frequent word's tokens are linked to
     their nearest few alone, and would otherwise fall into several clusters."""
 

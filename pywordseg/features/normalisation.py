@@ -16,6 +16,7 @@ def z_scores(frames: Frames) -> Floats:
         squares[speaker] += np.einsum("ij,ij->j", values, values)
     mean = sums / counts
     scale = 1 / np.sqrt((squares / counts - mean**2).clip(1e-8))
+    mean, scale = mean.astype(np.float32), scale.astype(np.float32)
     scored = np.empty_like(frames.values)
     for utterance, speaker in enumerate(frames.speakers):
         rows = slice(*frames.offsets[utterance : utterance + 2])

@@ -1,5 +1,6 @@
 """ZeroSpeech's class files: a `Class N` line, then lines of `recording start end`."""
 
+import logging
 import re
 from itertools import groupby
 from pathlib import Path
@@ -39,6 +40,8 @@ def read_class_file(path: Path) -> Lexicon:
                 raise InputError(f"{path}, line {number}: expected {expected}.")
             recording = recordings.setdefault(clean_name(fields[0]), len(recordings))
             rows.append((recording, *parse_span(fields[1], fields[2], path, number), cluster))
+    if not rows:
+        logging.getLogger("pywordseg").warning("%s holds no fragments.", path)
     utterance, start, end, clusters = np.array(rows, dtype=np.float64).reshape(-1, 4).T
     last = float(end.max(initial=0))
     corpus = Corpus(

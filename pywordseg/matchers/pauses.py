@@ -14,8 +14,10 @@ DEPTH = 45.0
 PAUSE_DEPTH = 32.0
 PAUSE_REACH = 0.04
 # No voice holds its level within this many decibels for this many seconds each way.
-STEADY_RANGE = 0.25
+STEADY_RANGE = 0.15
 STEADY_REACH = 0.07
+# Mains hum beats against the frame rate, and this many seconds of blur even that out.
+HUM_BLUR = 0.018
 # A pure tone is that steady without smoothing, so a shorter one can be told.
 TONE_RANGE = 0.12
 TONE_REACH = 0.04
@@ -40,7 +42,8 @@ def non_speech(frames: Frames, level: Floats) -> Flags:
         return np.zeros(len(level), bool)  # frames that came without audio
     pause, hold = frames.count(PAUSE_REACH), frames.count(STEADY_REACH)
     quiet = dilated(eroded(level < -PAUSE_DEPTH, pause), pause)
-    steady = dilated(level, hold) - eroded(level, hold) < STEADY_RANGE
+    even = smoothed(level, HUM_BLUR / frames.step)
+    steady = dilated(even, hold) - eroded(even, hold) < STEADY_RANGE
     raw, brief, click = frames.loudness, frames.count(TONE_REACH), frames.count(CLICK_REACH)
     tone = dilated(raw, brief) - eroded(raw, brief) < TONE_RANGE
     clicks = raw - dilated(eroded(raw, click), click) > CLICK_HEIGHT

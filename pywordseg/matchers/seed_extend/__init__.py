@@ -19,7 +19,7 @@ from .space import Space, standard_frames, train_projection
 TRAINING_SECONDS = 1200
 FIRST_MARGIN, SECOND_MARGIN = 0.12, 0.17
 # The scores that a link needs at a strictness of 0 and of 1.
-LOOSEST, STRICTEST = 0.02, 0.26
+LOOSEST, STRICTEST = 0.0, 0.26
 
 
 class SeedExtend(Plugin):
@@ -30,7 +30,7 @@ class SeedExtend(Plugin):
 
     strictness: float = Field(0.5, ge=0, le=1)
     """More gives purer clusters that cover less speech."""
-    word_length: float = Field(0.32, ge=0.15, le=0.8)
+    word_length: float = Field(0.34, ge=0.15, le=0.8)
     """The typical length of a piece (seconds)."""
     band_radius: float = Field(0.1, gt=0, le=1)
     """How far a growing match may stray from its seed's diagonal (seconds)."""

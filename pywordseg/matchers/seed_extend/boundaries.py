@@ -8,10 +8,10 @@ from ..tracks import dilated, shifted, smoothed, standardised
 from .space import Space, merit
 
 # The weight of each cue.
-STOPPING, FEW_PASSING = 3.3, 0.5
-DIP, COMING_DIP, FALL, PAUSE_EDGE = 0.9, 0.6, 0.3, 0.75
+STOPPING, FEW_PASSING = 3.0, 0.8
+DIP, COMING_DIP, FALL, PAUSE_EDGE = 1.0, 0.3, 0.4, 0.7
 # A match's end says less than its start: words are often cut short.
-END_SHARE = 0.6
+END_SHARE = 0.3
 # A match with this mean gain over this many seconds counts as one witness.
 WITNESS_GAIN, WITNESS_SECONDS, WITNESS_POWER = 0.15, 0.35, 2
 # The witnesses that the corpus's mean rate of stopping is worth, and that loudness is worth.

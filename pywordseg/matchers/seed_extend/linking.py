@@ -12,15 +12,15 @@ NEIGHBOURS = 24
 # A piece's image falls on another piece if their edges differ by less than this share of it.
 MISFIT = 0.4
 # A link's score is its mean gain, times a power of its length in units of this many seconds.
-UNIT_LENGTH, LENGTH_POWER = 0.3, 0.5
+UNIT_LENGTH, LENGTH_POWER = 0.3, 0.75
 # A held vowel matches too easily, so the score is scaled by this power of the pieces' variety.
-VARIETY = 0.6
+VARIETY = 0.3
 # It loses this share of what it lacks of the best score that its two pieces have.
-RIVALRY = 0.45
+RIVALRY = 0.65
 # The score that a link needs rises by this share of the background, up to a limit.
-CROWDING, BACKGROUND_RANK, HIGHEST_BACKGROUND = 0.17, 8, 0.12
+CROWDING, BACKGROUND_RANK, HIGHEST_BACKGROUND = 0.22, 8, 0.12
 # Similarity climbs from 0 to 1 over this range of scores.
-SIMILARITY_RANGE = 0.25
+SIMILARITY_RANGE = 0.22
 
 
 def _candidates(space: Space, pieces: Ints, projector: Projector, context: Context) -> Ints:

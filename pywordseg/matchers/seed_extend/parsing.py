@@ -11,12 +11,12 @@ from .space import Space
 
 # In seconds: the least gap between possible cuts, how far a piece may stick out of a match that
 # carries it, and the shortest and longest piece.
-CUT_SPACING, OVERHANG, SHORTEST, LONGEST = 0.02, 0.04, 0.13, 1.2
+CUT_SPACING, OVERHANG, SHORTEST, LONGEST = 0.02, 0.04, 0.14, 1.2
 MOST_CUTS_INSIDE = 16
 # A piece scores for its end's boundary score, for its length, and for its votes, less a fee.
-BOUNDARY_WEIGHT, FEE = 2.6, 0.8
+BOUNDARY_WEIGHT, FEE = 3.0, 1.5
 LENGTH_SPREAD, WORST_LENGTH = 0.5, -2.5
-VOTE_WEIGHT, VOTE_UNIT, MATCH_VOTE = 4.0, 0.5, 0.7
+VOTE_WEIGHT, VOTE_UNIT, MATCH_VOTE = 3.4, 0.5, 0.7
 ROUNDS = 3
 FORBIDDEN = -1e4
 
