@@ -18,7 +18,7 @@ VARIETY = 0.3
 # It loses this share of what it lacks of the best score that its two pieces have.
 RIVALRY = 0.65
 # The score that a link needs rises by this share of the background, up to a limit.
-CROWDING, BACKGROUND_RANK, HIGHEST_BACKGROUND = 0.22, 8, 0.12
+CROWDING, BACKGROUND_RANK, HIGHEST_BACKGROUND = 0.3, 8, 0.12
 # Similarity climbs from 0 to 1 over this range of scores.
 SIMILARITY_RANGE = 0.22
 
