@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-import pywordseg
 from synthetic import DEMO
+
+import pywordseg
 
 DOCS = Path(__file__).parents[1] / "docs"
 
