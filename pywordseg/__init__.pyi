@@ -14,12 +14,14 @@ from .errors import OptionError as OptionError
 from .errors import OutputError as OutputError
 from .errors import PluginError as PluginError
 from .errors import PywordsegError as PywordsegError
+from .formats.document import Problem as Problem
 from .interfaces import Clusterer as Clusterer
 from .interfaces import Evaluator as Evaluator
 from .interfaces import Features as Features
 from .interfaces import Matcher as Matcher
 from .interfaces import Plugin as Plugin
 from .interfaces import Preset as Preset
+from .pipeline import check as check
 from .pipeline import cluster as cluster
 from .pipeline import evaluate as evaluate
 from .pipeline import listen as listen
@@ -29,6 +31,8 @@ from .registry import PluginInfo as PluginInfo
 from .registry import plugins as plugins
 from .run_folder import Run as Run
 from .run_folder import load_run as load_run
+from .selection import Selection as Selection
 from .summary import ClusterSummary as ClusterSummary
 from .summary import FragmentSummary as FragmentSummary
+from .survey import Survey as Survey
 from .version import build_info as build_info

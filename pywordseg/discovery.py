@@ -1,4 +1,4 @@
-"""Finds the recordings of a corpus, and gives each an id and a speaker."""
+"""Finds the recordings of a corpus, each with an id and a speaker, and the files beside them."""
 
 import os
 import re
@@ -7,9 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from . import audio
+from . import audio, output
 from .errors import InputError
+from .formats import kaldi
+from .formats.document import Problem
 from .formats.text import clean_name
+
+Stored = Callable[[Sequence[Path]], Sequence[tuple[str, Path]]]
+"""Names the recordings that some files hold features of, for a corpus that has no audio."""
 
 
 class Source(NamedTuple):
@@ -20,6 +25,13 @@ class Source(NamedTuple):
     speaker: str
 
 
+class Found(NamedTuple):
+    sources: list[Source]
+    beside: list[Path]
+    """Files that may annotate them."""
+    problems: list[Problem]
+
+
 def natural_order(path: Path) -> tuple[list[list[int | str]], Path]:
     """A sort key that puts 2 before 10."""
     names = (clean_name(name).casefold() for name in (*path.parent.parts, path.stem))
@@ -27,8 +39,13 @@ def natural_order(path: Path) -> tuple[list[list[int | str]], Path]:
     return [[int(piece) if k % 2 else piece for k, piece in each] for each in pieces], path
 
 
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (links keep their own names)
+
+
 def walk(folder: Path) -> list[Path]:
-    """The files below a folder in natural order, through links, and without hidden ones."""
+    """The files below a folder in natural order, through links. Hidden files, and folders that
+    pywordseg wrote, are passed over."""
     seen: set[Path] = set()
 
     def refuse(error: OSError) -> None:
@@ -39,9 +56,12 @@ def walk(folder: Path) -> list[Path]:
             if (real := Path(parent).resolve()) in seen:
                 folders.clear()
                 continue
+            ours = output.own_files(Path(parent)) if seen else set()
             seen.add(real)
-            folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
-            yield from (Path(parent, name) for name in names if not name.startswith("."))
+            folders[:] = sorted(
+                f for f in folders if not f.startswith(".") and f not in {"__MACOSX", *ours}
+            )
+            yield from (Path(parent, n) for n in names if not n.startswith(".") and n not in ours)
 
     return sorted(files(), key=natural_order)
 
@@ -52,7 +72,7 @@ def _common_folder(paths: Sequence[Path]) -> Path:
 
 def _unique_names(paths: Sequence[Path], *spellings: Callable[[Path], str]) -> dict[Path, str]:
     """Each path's first spelling that no other path shares."""
-    root = _common_folder(paths)
+    root = _common_folder(paths) if paths else Path()
     names = dict.fromkeys(paths, "")
     for spell in spellings:
         counts = Counter(names.values())
@@ -62,22 +82,54 @@ def _unique_names(paths: Sequence[Path], *spellings: Callable[[Path], str]) -> d
     return names
 
 
-def find_sources(paths: Sequence[Path]) -> list[Source]:
+def _media(files: Sequence[Path], problems: list[Problem]) -> list[Path]:
+    """A video is passed over where its sound lies beside it."""
+    media = [file for file in files if file.suffix.lower() in audio.SUFFIXES]
+    videos = {file for file in media if file.suffix.lower() in audio.VIDEO_SUFFIXES}
+    sounds = {file.with_suffix("") for file in media if file not in videos} if videos else set()
+    doubled = {file for file in videos if file.with_suffix("") in sounds}
+    for file in sorted(doubled):
+        problems.append(Problem("passed over for the sound file of its name.", file, error=False))
+    return [file for file in media if file not in doubled]
+
+
+def find_sources(paths: Sequence[Path], stored: Stored | None = None) -> Found:
     """A speaker is a subfolder of the deepest folder that holds all of one path's audio."""
-    speaker_folders: dict[Path, Path] = {}
+    folders: dict[tuple[str, Path], Path] = {}
+    beside: list[Path] = []
+    problems: list[Problem] = []
+    neighbours: dict[Path, set[str]] = {}
     for given in paths:
         if not given.exists():
             raise InputError(f"{given} does not exist. Give a folder of audio, or audio files.")
-        path = Path(os.path.abspath(given))  # noqa: PTH100 (links keep their own names)
-        found = [path]
-        if path.is_dir():
-            found = [file for file in walk(path) if file.suffix.lower() in audio.SUFFIXES]
-        if not found:
-            raise InputError(f"{given} holds no audio. Looked for: {', '.join(audio.SUFFIXES)}.")
-        root = _common_folder(found)
-        for file in found:
-            speaker_folders[file] = root.joinpath(*file.parent.parts[len(root.parts) :][:1])
-    files = list(speaker_folders)
-    ids = _unique_names(files, lambda p: p.stem, lambda p: p.with_suffix("").as_posix(), str)
-    speakers = _unique_names(list(set(speaker_folders.values())), lambda p: p.name, str)
-    return [Source(ids[file], file, speakers[speaker_folders[file]]) for file in files]
+        path = absolute(given)
+        files = walk(path) if path.is_dir() else [path]
+        if lists := [f for f in files if f.name == kaldi.RECORDINGS and path in (f, f.parent)]:
+            found = list(kaldi.read_recordings(lists[0], problems).items())
+            segments = lists[0].with_name(kaldi.SEGMENTS)
+            beside.append(segments if segments.exists() else lists[0])
+        else:
+            found = [("", file) for file in _media(files, problems)]
+            found = found or list(stored(files) if stored else [])
+            if path.is_dir():
+                beside += files
+            elif not found:
+                found = [("", path)]
+            if not found:
+                looked = ", ".join((*audio.SUFFIXES, kaldi.RECORDINGS))
+                raise InputError(f"{given} holds no audio. Looked for: {looked}.")
+            if not path.is_dir():
+                neighbours.setdefault(path.parent, set()).add(path.stem)
+        root = _common_folder([file for _, file in found] or [path])
+        for name, file in found:
+            folders[name, file] = root.joinpath(*file.parent.parts[len(root.parts) :][:1])
+    for folder, stems in neighbours.items():
+        beside += sorted(file for file in folder.iterdir() if file.stem in stems)
+    unnamed = [file for name, file in folders if not name]
+    ids = _unique_names(unnamed, lambda p: p.stem, lambda p: p.with_suffix("").as_posix(), str)
+    speakers = _unique_names(list(set(folders.values())), lambda p: p.name, str)
+    sources = [Source(name or ids[f], f, speakers[home]) for (name, f), home in folders.items()]
+    for name, count in Counter(source.id for source in sources).items():
+        if count > 1:
+            raise InputError(f"{count} recordings have the id '{name}'. Rename all but one.")
+    return Found(sources, list(dict.fromkeys(beside)), problems)

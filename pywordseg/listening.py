@@ -1,121 +1,122 @@
-"""One pass over the audio: decodes it, finds the utterances and extracts their features."""
+"""One pass over a recording: decodes it, cuts it into utterances and extracts their features."""
 
-import hashlib
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from . import audio, contracts
-from .context import Context
-from .data import SAMPLE_RATE, Clip, Corpus, Floats, Frames, Recording, Utterance, offsets_of
-from .discovery import Source
-from .duplicates import find_copies
-from .errors import InputError, some
+from .data import SAMPLE_RATE, Clip, Floats, Ints, Recording, Utterance
 from .interfaces import Features
 from .settings import Stage
 from .speech import SpeechDetector
 
 LOUDNESS_FLOOR = 1e-10
 HOP = SAMPLE_RATE // 100
+# Where annotations cover less of a recording than this share, the rest is not decoded.
+SPARSE = 0.25
 
-log = logging.getLogger("pywordseg")
+
+class Hearing(NamedTuple):
+    """The work on one recording."""
+
+    recording: Recording
+    planned: Sequence[Utterance]
+    annotated: bool
+    speech: SpeechDetector
+    features: Stage[Features]
 
 
-class _Heard(NamedTuple):
-    utterance: Utterance
+class Heard(NamedTuple):
+    utterances: list[Utterance]
+    lengths: Ints
     values: Floats
     loudness: Floats
-
-
-def open_recordings(sources: Sequence[Source], context: Context) -> tuple[Recording, ...]:
-    """Reads every header and hashes every file. One error lists all that are unreadable."""
-
-    def probe(source: Source) -> Recording | str:
-        try:
-            with source.path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            return Recording(source.id, source.path, audio.duration(source.path), digest)
-        except OSError as error:
-            return f"{source.path} cannot be read: {error.strerror}."
-        except InputError as error:
-            return str(error)
-
-    probed = context.map(probe, sources)
-    if problems := [each for each in probed if isinstance(each, str)]:
-        raise InputError("\n".join(problems))
-    return tuple(each for each in probed if isinstance(each, Recording))
+    envelope: Floats
+    """The whole recording's level every 10 ms, or nothing if it was not all decoded."""
 
 
 def _decibels(power: Floats) -> Floats:
     return np.asarray(10 * np.log10(power + LOUDNESS_FLOOR), dtype=np.float32)
 
 
-def _loudness(samples: Floats, frames: int, step: float) -> Floats:
+def loudness(samples: Floats, frames: int, step: float) -> Floats:
     firsts = np.minimum(np.arange(frames) * (step * SAMPLE_RATE), len(samples) - 1).astype(np.int64)
     power = np.add.reduceat(np.square(samples - samples.mean()), firsts)
     power /= np.maximum(np.diff(firsts, append=len(samples)), 1)
     return _decibels(power)
 
 
-def _without_copies(
-    heard: list[list[_Heard]], envelopes: list[Floats], recordings: tuple[Recording, ...]
-) -> list[_Heard]:
-    """A copy would match its original from end to end, and make a cluster of every stretch."""
-    copies = find_copies(envelopes, [r.path.suffix.lower() if r.path else "" for r in recordings])
-    if copies:
-        named = (f"{recordings[c].id} (a copy of {recordings[o].id})" for c, o in copies.items())
-        log.warning("These duplicate recordings are left out: %s.", some(named, 50))
-    return [each for k, part in enumerate(heard) if k not in copies for each in part]
+class _Meter:
+    """Notes the level of the blocks that pass through it."""
+
+    def __init__(self, advance: Callable[[float], None]) -> None:
+        self.advance, self.levels = advance, [np.zeros(0, np.float32)]
+
+    def __call__(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        rest = np.zeros(0, np.float32)
+        for block in blocks:
+            yield block
+            joined = np.concatenate([rest, block])
+            whole, rest = np.split(joined, [len(joined) // HOP * HOP])
+            self.levels.append(_decibels(whole.reshape(-1, HOP).var(axis=1)))
+            self.advance(len(block) / SAMPLE_RATE)
 
 
-def hear(
-    sources: Sequence[Source],
-    recordings: tuple[Recording, ...],
-    speech: SpeechDetector,
-    features: Stage[Features],
-    context: Context,
-) -> tuple[Corpus, Frames]:
-    step = features.plugin.step
-    envelopes = [np.zeros(0, np.float32)] * len(sources)
+def _annotated_audio(
+    work: Hearing, channel: int, meter: _Meter
+) -> Iterator[tuple[Utterance, Floats]]:
+    path, own = work.recording.path, [u for u in work.planned if u.channel == channel]
+    assert path
+    spans = [(round(u.start * SAMPLE_RATE), round(u.end * SAMPLE_RATE)) for u in own]
+    if not audio.is_audio(path):
+        silence = (np.broadcast_to(np.float32(0), end - first) for first, end in spans)
+        yield from zip(own, silence, strict=True)
+    elif (
+        len(own) < len(work.planned)
+        or sum(u.end - u.start for u in own) < SPARSE * work.recording.duration
+    ):
+        sought = audio.read_spans(path, channel, [(u.start, u.end) for u in own])
+        yield from zip(own, sought, strict=True)
+    else:
+        blocks = meter(audio.read_blocks(path, channel))
+        yield from zip(own, audio.slices(blocks, spans), strict=True)
+        for _ in blocks:
+            pass
 
-    def hear_recording(index: int) -> list[_Heard]:
-        heard, levels = [], [np.zeros(0, np.float32)]
 
-        def blocks() -> Iterator[Floats]:
-            rest = np.zeros(0, np.float32)
-            for block in audio.read_blocks(sources[index].path):
-                yield block
-                whole, rest = np.split(
-                    joined := np.concatenate([rest, block]), [len(joined) // HOP * HOP]
-                )
-                levels.append(_decibels(whole.reshape(-1, HOP).var(axis=1)))
-                advance(len(block) / SAMPLE_RATE)
+def _clips(work: Hearing, meter: _Meter) -> Iterator[tuple[Utterance, int, Floats]]:
+    """Each clip's planned utterance, first sample and audio."""
+    path, whole = work.recording.path, work.planned[0]
+    assert path
+    if audio.is_audio(path) and not work.annotated:
+        for first, samples in work.speech.utterances(meter(audio.read_blocks(path, whole.channel))):
+            yield whole, first, samples
+        return
+    for channel in sorted({utterance.channel for utterance in work.planned}):
+        for planned, samples in _annotated_audio(work, channel, meter):
+            for first, end in work.speech.cut(samples, 0, len(samples)):
+                yield planned, round(planned.start * SAMPLE_RATE) + first, samples[first:end]
 
-        for first, samples in speech.utterances(blocks()):
-            clip = Clip(samples, recordings[index], first / SAMPLE_RATE)
-            values = contracts.extract(features, clip)
-            if len(values):
-                utterance = Utterance(index, clip.start, clip.end, sources[index].speaker)
-                heard.append(_Heard(utterance, values, _loudness(samples, len(values), step)))
-        envelopes[index] = np.concatenate(levels)
-        return heard
 
-    with context.progress("Listening", sum(r.duration for r in recordings)) as advance:
-        heard = _without_copies(
-            context.map(hear_recording, range(len(sources))), envelopes, recordings
-        )
-    if len({h.values.shape[1] for h in heard}) > 1:
-        raise features.fault("gave frames of different widths.")
-    corpus = Corpus(recordings, tuple(h.utterance for h in heard))
-    frames = Frames(
-        np.concatenate([h.values for h in heard] or [np.zeros((0, 1), np.float32)]),
-        offsets_of([len(h.values) for h in heard]),
-        step,
-        corpus.speaker_index,
-        np.concatenate([h.loudness for h in heard] or [np.zeros(0, np.float32)]),
-        features.name,
+def hear(work: Hearing, advance: Callable[[float], None]) -> Heard:
+    """`advance` is told of each second that is decoded."""
+    meter, step, rows = _Meter(advance), work.features.plugin.step, []
+    for planned, first, samples in _clips(work, meter):
+        clip = Clip(samples, work.recording, first / SAMPLE_RATE)
+        if len(samples) >= step * SAMPLE_RATE and len(
+            values := contracts.extract(work.features, clip)
+        ):
+            utterance = planned._replace(start=clip.start, end=clip.end)
+            rows.append((utterance, values, loudness(samples, len(values), step)))
+            advance(0)
+    rows.sort(key=lambda row: row[0].start)
+    if len({values.shape[1] for _, values, _ in rows}) > 1:
+        raise work.features.fault("gave frames of different widths.")
+    return Heard(
+        [utterance for utterance, _, _ in rows],
+        np.array([len(values) for _, values, _ in rows], np.int64),
+        np.concatenate([values for _, values, _ in rows] or [np.zeros((0, 1), np.float32)]),
+        np.concatenate([np.zeros(0, np.float32), *(levels for _, _, levels in rows)]),
+        np.concatenate(meter.levels),
     )
-    del heard
-    return corpus, contracts.normalise(features, frames, context)

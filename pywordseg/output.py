@@ -19,7 +19,7 @@ STAGING = ".pywordseg-staging"
 READY = ".pywordseg-ready"
 
 
-def _own_files(folder: Path) -> set[str]:
+def own_files(folder: Path) -> set[str]:
     """The files that the folder's manifest says that pywordseg wrote."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -33,7 +33,7 @@ def finish_publishing(folder: Path) -> None:
     ready = folder / READY
     if (ready / MANIFEST).exists():
         wanted = {MANIFEST, *json.loads((ready / MANIFEST).read_bytes())["files"]}
-        for stale in _own_files(folder) - wanted:
+        for stale in own_files(folder) - wanted:
             (folder / stale).unlink()
         for path in sorted(ready.iterdir(), key=lambda path: path.name == MANIFEST):
             path.replace(folder / path.name)
@@ -80,7 +80,7 @@ def claimed(folder: Path, names: Collection[str], force: bool) -> Iterator[None]
             finish_publishing(folder)
             shutil.rmtree(folder / STAGING, ignore_errors=True)
             (folder / STAGING).mkdir()
-        own = _own_files(folder)
+        own = own_files(folder)
         try:
             for name in sorted({MANIFEST, *names} - own):
                 if os.path.lexists(folder / name):

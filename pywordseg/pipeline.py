@@ -1,8 +1,7 @@
 """Wires the stages together. Each function here is one command."""
 
-import hashlib
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
@@ -16,16 +15,18 @@ from . import contracts, output, registry, run_folder, settings
 from .clustering import cluster_groups, members_by_key, utterance_groups
 from .context import Context, progress_bars
 from .data import Alignment, Corpus, Frames, Ints, Lexicon, MatchGraph
-from .discovery import find_sources
 from .errors import InputError, OptionError, some
 from .formats.class_file import read_class_file
+from .formats.document import Problem
+from .gathering import gather
 from .gold import gold_files, read_gold
 from .interfaces import Evaluator, Matcher, Scores
 from .journal import Journal
-from .listening import hear, open_recordings
 from .run_folder import Run, load_run, save_run
-from .settings import Choice, General, Stage
+from .selection import Selection
+from .settings import Choice, General, Settings, Stage
 from .summary import ClusterSummary, summarise
+from .survey import Survey, file_hash, report, survey
 
 StrPath = str | PathLike[str]
 Paths = StrPath | Sequence[StrPath]
@@ -142,18 +143,41 @@ def _finish(
     return run
 
 
-def _hashes(gold: Sequence[Path]) -> list[dict[str, str]]:
-    return [
-        {"path": str(path.absolute()), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
-        for path in gold_files(gold)
-    ]
+def _hashes(files: Iterable[Path]) -> list[dict[str, str]]:
+    return [{"path": str(path.absolute()), "sha256": file_hash(path)} for path in files]
+
+
+def _survey(
+    paths: Sequence[Path],
+    gold: Sequence[Path],
+    chosen: Settings,
+    context: Context,
+    hashed: bool = True,
+) -> tuple[Survey, Alignment | None]:
+    found = survey(paths, chosen.general, chosen.speech, chosen.features.plugin, context, hashed)
+    wanted = gold and found.corpus.recordings
+    return found, read_gold(gold, found.corpus, chosen.general, found.problems) if wanted else None
+
+
+def check(
+    corpus: Paths,
+    *,
+    gold: Paths = (),
+    features: Choice | None = None,
+    options: Mapping[str, Any] | None = None,
+    config: StrPath | None = None,
+    **general: Any,
+) -> Survey:
+    """What `run` would hear and skip, and every problem, without decoding the audio."""
+    chosen = settings.resolve({"features": features}, (), general, options or {}, config)
+    with _working(chosen.general, progress=False) as context:
+        return _survey(_paths(corpus), _paths(gold), chosen, context, hashed=False)[0]
 
 
 def run(
     corpus: Paths = (),
     *,
     out: StrPath | None = None,
-    preset: str | None = None,
     features: Choice | None = None,
     matcher: Choice | None = None,
     clusterer: Choice | None = None,
@@ -161,25 +185,24 @@ def run(
     options: Mapping[str, Any] | None = None,
     config: StrPath | None = None,
     gold: Paths = (),
-    group_by: str | None = None,
-    threads: int | None = None,
-    seed: int | None = None,
     force: bool = False,
     fresh: bool = False,
     progress: bool = False,
+    **general: Any,
 ) -> Run:
     """Finds the recurring words in folders or files of audio; without any, in the bundled demo.
 
     `options` are keyed as for --set, as in {"matcher.window": 5}. Nothing is written without
     `out`. If that holds a run, `force` replaces it and `fresh` adds a number to the name.
+    `general` is preset, group_by, threads, seed, and the fields of `Selection`.
     """
     journal = Journal()
     chosen = settings.resolve(
         {"features": features, "matcher": matcher, "clusterer": clusterer},
         evaluators,
-        {"preset": preset, "group_by": group_by, "threads": threads, "seed": seed},
+        general,
         options or {},
-        Path(config) if config else None,
+        config,
     )
     paths, gold_paths = _paths(corpus), _paths(gold)
     with _destination(out, force, fresh) as folder, _working(chosen.general, progress) as context:
@@ -187,13 +210,15 @@ def run(
             if not paths:
                 log.warning("No corpus was given, so this is the bundled demo: synthetic speech.")
                 paths, gold_paths = [DEMO], gold_paths or [DEMO]
-            sources = find_sources(paths)
-            recordings = open_recordings(sources, context)
-            alignment = read_gold(gold_paths, [r.id for r in recordings]) if gold_paths else None
+            found, alignment = _survey(paths, gold_paths, chosen, context)
+            report(found.problems, chosen.general.skip_bad)
+            log.info("%s", found.describe())
             asked = bool(evaluators or chosen.general.evaluators)
             scorers = _usable(chosen.evaluators, alignment, asked)
         with journal.stage("features"):
-            heard, frames = hear(sources, recordings, chosen.speech, chosen.features, context)
+            heard, frames, skipped = gather(found, chosen, context)
+            if alignment and 0 < len(heard.recordings) < len(found.corpus.recordings):
+                alignment = read_gold(gold_paths, heard, chosen.general, [])
         with journal.stage("matching"):
             chosen = replace(chosen, matcher=contracts.calibrate(chosen.matcher, frames, context))
             groups = utterance_groups(heard, chosen.general.group_by)
@@ -201,7 +226,13 @@ def run(
             del frames
         with journal.stage("clustering"):
             clusters = cluster_groups(chosen.clusterer, graph, groups, context)
-        record = {"options": chosen.record(), "gold": _hashes(gold_paths)}
+        record = {
+            "options": chosen.record(),
+            "annotations": _hashes({f: None for own in found.annotations.values() for f in own}),
+            "gold": _hashes(gold_files(gold_paths)),
+            "skipped": [{"path": str(path), "reason": why} for path, why in skipped.items()],
+            "problems": [str(problem) for problem in found.problems],
+        }
         result = Run(heard, graph, step, clusters, record, alignment, folder=folder)
         stages: list[Stage[Any]] = [chosen.features, chosen.matcher, chosen.clusterer]
         return _finish(result, stages, scorers, journal, context)
@@ -212,24 +243,31 @@ def listen(
     features: Choice | None = None,
     *,
     options: Mapping[str, Any] | None = None,
-    threads: int | None = None,
+    **general: Any,
 ) -> tuple[Corpus, Frames]:
     """The first stage of `run` alone: the utterances of a corpus, and their features."""
-    chosen = settings.resolve({"features": features}, (), {"threads": threads}, options or {}, None)
+    chosen = settings.resolve({"features": features}, (), general, options or {}, None)
     with _working(chosen.general, progress=False) as context:
-        sources = find_sources(_paths(corpus))
-        recordings = open_recordings(sources, context)
-        return hear(sources, recordings, chosen.speech, chosen.features, context)
+        found, _ = _survey(_paths(corpus), (), chosen, context)
+        report(found.problems, chosen.general.skip_bad)
+        return gather(found, chosen, context)[:2]
 
 
 def _opened(source: Run | StrPath) -> Run:
     return source if isinstance(source, Run) else load_run(source)
 
 
-def _gold_of(source: Run, gold: Paths) -> Alignment | None:
-    if paths := _paths(gold):
-        return read_gold(paths, [recording.id for recording in source.corpus.recordings])
-    return source.gold
+def _gold_of(source: Run | None, gold: Paths, silences: Sequence[str] = ()) -> Alignment | None:
+    """New gold, read as the run read its annotations, or else the run's own."""
+    if not (paths := _paths(gold)):
+        return source.gold if source else None
+    used = source.record["options"] if source else {}
+    values = {name: used[name] for name in Selection.model_fields if name in used}
+    selection = Selection(**values | ({"silences": silences} if silences else {}))
+    problems: list[Problem] = []
+    alignment = read_gold(paths, source.corpus if source else None, selection, problems)
+    report(problems, selection.skip_bad, offer_skipping=False)
+    return alignment
 
 
 def _scoring(
@@ -282,9 +320,9 @@ def cluster(
             "evaluators": [scorer.record() for scorer in scorers],
             "seed": general.seed,
         }
-        record = {
+        record = earlier.record | {
             "options": used | changed,
-            "gold": _hashes(_paths(gold)) or earlier.record["gold"],
+            "gold": _hashes(gold_files(_paths(gold))) or earlier.record["gold"],
         }
         result = replace(earlier, clusters=clusters, record=record, gold=alignment, folder=folder)
         return _finish(result, [stage], usable, journal, context)
@@ -294,6 +332,7 @@ def evaluate(
     source: Run | StrPath,
     gold: Paths = (),
     *,
+    silences: Sequence[str] = (),
     evaluators: Sequence[Choice] = (),
     options: Mapping[str, Any] | None = None,
     threads: int | None = None,
@@ -303,7 +342,7 @@ def evaluate(
     stages = _scoring(evaluators, settings.by_stage(options or {}))
     if not isinstance(source, Run) and Path(source).is_file():
         earlier, lexicon = None, read_class_file(Path(source))
-        alignment = read_gold(_paths(gold)) if _paths(gold) else None
+        alignment = _gold_of(None, gold, silences)
         known = {recording for recording, _ in alignment.tracks} if alignment else None
         if known and (unknown := [r.id for r in lexicon.corpus.recordings if r.id not in known]):
             raise InputError(
@@ -312,7 +351,7 @@ def evaluate(
             )
     else:
         earlier = _opened(source)
-        lexicon, alignment = earlier.lexicon, _gold_of(earlier, gold)
+        lexicon, alignment = earlier.lexicon, _gold_of(earlier, gold, silences)
     if alignment is None:
         raise OptionError("There is no gold to score against. Give it with --gold.")
     with _working(_general(earlier, threads=threads, seed=seed), progress=False) as context:

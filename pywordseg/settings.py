@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
@@ -14,6 +15,7 @@ from .context import available_cores
 from .errors import OptionError, PluginError, PywordsegError
 from .formats.text import read_text
 from .interfaces import Clusterer, Evaluator, Features, Matcher, Plugin, Preset
+from .selection import Selection
 from .speech import SpeechDetector
 
 DEFAULT_PRESET = "default"
@@ -59,7 +61,7 @@ class Stage(Generic[Kind]):
             raise self.fault(f"raised {type(error).__name__}: {error}") from error
 
 
-class General(Plugin):
+class General(Selection):
     """The options that belong to no stage."""
 
     preset: str = DEFAULT_PRESET
@@ -165,12 +167,12 @@ def resolve(
     evaluators: Sequence[Choice],
     general: Mapping[str, Any],
     dotted: Mapping[str, Any],
-    config: Path | None,
+    config: str | PathLike[str] | None,
 ) -> Settings:
     """Arguments override the TOML file, which overrides the preset. Options that a preset or a
     file sets for a named plugin are dropped when another plugin takes its place."""
-    plain, tables = _read_config(config) if config else ({}, {})
-    given = {key: value for key, value in general.items() if value is not None}
+    plain, tables = _read_config(Path(config)) if config else ({}, {})
+    given = {key: value for key, value in general.items() if value not in (None, (), [])}
     common = validated(General, plain | given, "A run")
     preset: Preset = registry.find("presets", common.preset).load()
     layers = [by_stage(preset.options), tables, by_stage(dotted)]

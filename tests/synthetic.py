@@ -65,7 +65,7 @@ def gold_of(folder, **recordings):
                 words.append(f"{name} {start / 10} {now / 10} {word.replace('.', '')}\n")
     (folder / "gold.phn").write_text("".join(phones))
     (folder / "gold.wrd").write_text("".join(words))
-    return read_gold([folder / "gold.phn", folder / "gold.wrd"])
+    return read_gold([folder / "gold.phn", folder / "gold.wrd"], None, pywordseg.Selection(), [])
 
 
 def lexicon_of(*clusters, speakers=None):

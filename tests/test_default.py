@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from synthetic import DEMO, RATE, babble, demo_speech, frames_of, write_audio
 
 import pywordseg
-from pywordseg import Context, _core
+from pywordseg import Clip, Context, Recording, _core
 from pywordseg.dtw import Paths
+from pywordseg.features.mfcc import Mfcc
 from pywordseg.formats.phn import read_phn
 from pywordseg.matchers.seed_extend import SeedExtend
 from pywordseg.matchers.tracks import dilated, eroded
@@ -30,7 +31,7 @@ def plant(folder, phrases, count):
     """Phrases pieced together from the demo's words, one to a file, each in noise of its own."""
     random = np.random.default_rng(0)
     words = {}
-    for word in read_phn(DEMO / "gold.wrd"):
+    for word in read_phn(DEMO / "gold.wrd").intervals:
         if word.label not in words and any(word.label in phrase for phrase in phrases):
             first, last = round(word.start * RATE), round(word.end * RATE)
             words[word.label] = soundfile.read(DEMO / f"{word.recording}.ogg")[0][first:last]
@@ -48,7 +49,11 @@ def plant(folder, phrases, count):
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     phrases = [(a, b) for a, b in product(NOUNS, repeat=2) if a != b]
-    return plant(tmp_path_factory.mktemp("planted"), phrases, 24)
+    folder = plant(tmp_path_factory.mktemp("planted"), phrases, 24)
+    for file in folder.glob("*.wav"):
+        clip = Clip(soundfile.read(file, dtype="float32")[0], Recording(file.stem), 0)
+        np.save(file.with_suffix(".npy"), Mfcc().extract(clip))
+    return folder
 
 
 @pytest.mark.parametrize(

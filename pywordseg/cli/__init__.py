@@ -8,7 +8,7 @@ import click
 
 import pywordseg
 
-from . import finding, listing, results
+from . import checking, finding, listing, results
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -32,7 +32,14 @@ def commands() -> None:
     """Find the recurring words in untranscribed speech."""
 
 
-for _command in (finding.run, finding.cluster, results.evaluate, results.show, listing.plugins):
+for _command in (
+    finding.run,
+    checking.check,
+    finding.cluster,
+    results.evaluate,
+    results.show,
+    listing.plugins,
+):
     commands.add_command(_command)
 
 

@@ -25,13 +25,14 @@ def _import_igraph() -> None:
 @click.argument("corpus", nargs=-1, type=options.PATH)
 @click.option("--out", type=options.PATH, help="The run folder.  [default: a new one in runs/]")
 @click.option("--preset", metavar="NAME", help="A named set of plugins and options.")
-@click.option("--features", metavar="NAME", help="The features to use.  [default: the matcher's]")
+@options.features
 @click.option("--matcher", metavar="NAME", help="The matcher to use.")
 @options.clusterer
 @options.evaluators
 @options.set_options
-@click.option("--config", type=options.PATH, help="A TOML file of options.")
+@options.config
 @options.gold
+@options.selection
 @click.option(
     "--group-by",
     type=click.Choice(["corpus", "speaker", "recording"]),

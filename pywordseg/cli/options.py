@@ -1,6 +1,8 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,6 +16,52 @@ def _to_mapping(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
     return {key.strip(): value.strip() for key, _, value in (p.partition("=") for p in pairs)}
 
 
+def _to_offsets(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
+    return {name: seconds for name, _, seconds in (each.rpartition("=") for each in given)} or None
+
+
+def _repeatable(flag: str, name: str, metavar: str, text: str, **more: Any) -> Callable[[Any], Any]:
+    return click.option(
+        flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.", **more
+    )
+
+
+silences = _repeatable(
+    "--silence", "silences", "LABEL", "A label for silence, in place of sil, sp and so on."
+)
+_SELECTION = (
+    _repeatable(
+        "--segments",
+        "segments",
+        "PATH",
+        "Utterance times, in place of the files beside the audio.",
+        type=PATH,
+    ),
+    _repeatable("--speaker", "speakers", "NAME", "Keep this speaker alone."),
+    _repeatable("--tier", "tiers", "NAME", "Take utterances from this TextGrid or ELAN tier."),
+    click.option("--channel", type=int, help="Hear this channel, from 1.  [default: the mix]"),
+    _repeatable(
+        "--offset",
+        "offset",
+        "[FILE=]SECONDS",
+        "Where an annotated clip starts in its recording.",
+        callback=_to_offsets,
+    ),
+    silences,
+    click.option("--skip-bad", is_flag=True, default=None, help="Go on without unreadable files."),
+)
+
+
+def selection(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SELECTION):
+        command = option(command)
+    return command
+
+
+features = click.option(
+    "--features", metavar="NAME", help="The features to use.  [default: the matcher's]"
+)
+config = click.option("--config", type=PATH, help="A TOML file of options.")
 set_options = click.option(
     "--set",
     "options",

@@ -14,6 +14,7 @@ from . import options
 @click.command()
 @click.argument("source", metavar="RUN|FILE.class", type=options.PATH)
 @options.gold
+@options.silences
 @options.evaluators
 @options.set_options
 @options.threads

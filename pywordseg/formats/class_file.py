@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data import Corpus, Lexicon, Recording, Utterance
 from ..errors import InputError
-from .text import clean_name, parse_span, read_text
+from .text import BadLine, clean_name, numbered_lines, parse_span
 
 _HEADER = re.compile(r"class\s+\S+(\s+[^\d\s].*)?", re.IGNORECASE)
 _TIMES = re.compile(r".*\s[\d.]+\s+[\d.]+")
@@ -29,17 +29,19 @@ def read_class_file(path: Path) -> Lexicon:
     recordings: dict[str, int] = {}
     rows = []
     cluster = 0
-    for number, raw in enumerate(read_text(path).split("\n"), 1):
-        line = raw.strip()
+    for number, line in numbered_lines(path):
         if _HEADER.fullmatch(line) and not _TIMES.fullmatch(line):
             cluster += 1
-        elif line:
+        else:
             fields = line.rsplit(maxsplit=2)
             if len(fields) < 3 or not cluster:
                 expected = "'recording start end' or 'Class N'" if cluster else "'Class N'"
                 raise InputError(f"{path}, line {number}: expected {expected}.")
             recording = recordings.setdefault(clean_name(fields[0]), len(recordings))
-            rows.append((recording, *parse_span(fields[1], fields[2], path, number), cluster))
+            try:
+                rows.append((recording, *parse_span(fields[1], fields[2]), cluster))
+            except BadLine as error:
+                raise InputError(f"{path}, line {number}: {error}") from None
     if not rows:
         logging.getLogger("pywordseg").warning("%s holds no fragments.", path)
     utterance, start, end, clusters = np.array(rows, dtype=np.float64).reshape(-1, 4).T

@@ -1,27 +1,46 @@
-"""ZeroSpeech's .phn and .wrd files: lines of `recording start end label`."""
+""".phn and .wrd files. ZeroSpeech's lines are `recording start end label` in seconds, and TIMIT's
+are `start end label` in samples."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import InputError
-from .text import Interval, clean_name, parse_span, read_text
+from .document import Document, Interval
+from .text import BadLine, clean_name, numbered_lines, parse_span
 
-# Both the recording and the label may hold spaces, so the last two numbers in a row are the times.
-_NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_LINE = re.compile(rf"(.*\S)\s+({_NUMBER})\s+({_NUMBER})\s+(\S.*)")
-_UNLABELLED = re.compile(rf"(.*\S)\s+({_NUMBER})\s+({_NUMBER})()")
+TIMIT_RATE = 16_000
+NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_IS_NUMBER = re.compile(NUMBER).fullmatch
 
 
-def read_phn(path: Path) -> Iterator[Interval]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields = line.split()
-        if not fields:
-            continue
-        if len(fields) != 4:
-            found = _LINE.fullmatch(line.strip()) or _UNLABELLED.fullmatch(line.strip())
-            if not found:
-                raise InputError(f"{path}, line {number}: expected 'recording start end label'.")
-            fields = list(found.groups())
-        start, end = parse_span(fields[1], fields[2], path, number)
-        yield Interval(clean_name(fields[0]), start, end, clean_name(fields[3]))
+def _zerospeech(line: str) -> list[Interval]:
+    fields = line.split()
+    # Both the recording and the label may hold spaces, so the times are looked for from the end.
+    places = [1] if len(fields) == 4 else [*range(len(fields) - 3, 0, -1), len(fields) - 2]
+    for k in places:
+        if len(fields) == 4 or (k > 0 and _IS_NUMBER(fields[k]) and _IS_NUMBER(fields[k + 1])):
+            recording, label = (clean_name(" ".join(f)) for f in (fields[:k], fields[k + 2 :]))
+            return [Interval(recording, *parse_span(fields[k], fields[k + 1]), label)]
+    raise BadLine("expected 'recording start end label'.")
+
+
+def read_spans(path: Path, lines: list[tuple[int, str]], per_second: float) -> Document:
+    """Lines of `start end label`. Times are counts, or seconds if any has a fraction."""
+    rows = [(number, line.split()) for number, line in lines]
+    whole = not any("." in field or "," in field for _, row in rows for field in row[:2])
+
+    def parse(row: list[str]) -> list[Interval]:
+        if len(row) < 2:
+            raise BadLine("expected 'start end label'.")
+        span = parse_span(row[0], row[1], per_second if whole else 1)
+        return [Interval("", *span, clean_name("".join(row[2:3])))]
+
+    return Document(path).add(rows, parse)
+
+
+def read_phn(path: Path) -> Document:
+    lines = numbered_lines(path)
+    sample = [line.split() for _, line in lines[:20]]
+    timit = [len(row) == 3 and _IS_NUMBER(row[0]) and not _IS_NUMBER(row[2]) for row in sample]
+    if 2 * sum(map(bool, timit)) > len(sample):
+        return read_spans(path, lines, TIMIT_RATE)
+    return Document(path).add(lines, _zerospeech)

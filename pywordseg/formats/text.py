@@ -2,8 +2,9 @@
 
 import math
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import InputError
 
@@ -11,47 +12,68 @@ LARGEST_FILE = 1 << 30
 LATEST_TIME = 1e6
 
 
-class Interval(NamedTuple):
-    """A labelled stretch of a recording, as a file gives it."""
+class BadLine(Exception):
+    """What is wrong with one line. Whoever catches it knows the file and the line's number."""
 
-    recording: str
-    start: float
-    end: float
-    label: str = ""
-    speaker: str = ""
+
+@contextmanager
+def reading(path: Path, largest: int = LARGEST_FILE) -> Iterator[None]:
+    """Refuses an outsize file, and words the system's errors."""
+    try:
+        if path.stat().st_size > largest:
+            raise InputError(f"{path} is over the limit of {largest >> 20} MB. Split it.")
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path} is over the limit of 1 GB for a text file. Split it.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        with reading(path):
+            return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
 
 
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, stripped."""
+    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
+    return [(number, line) for number, line in lines if line]
+
+
 def clean_name(name: str) -> str:
     """One spelling of a name: macOS decomposes the accents that other systems compose. Line
     breaks and undecodable bytes, which no table could hold, are replaced."""
+    name = name.strip()
     if not name.isprintable():
         unsafe = ("Cc", "Cs", "Zl", "Zp")
         name = "".join("\ufffd" if unicodedata.category(c) in unsafe else c for c in name)
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFC", name)
 
 
-def parse_span(start: str, end: str, path: Path, line: int) -> tuple[float, float]:
-    """A start and an end in seconds."""
+def parse_time(text: str, per_second: float = 1) -> float:
+    """Seconds, from a number with a decimal point or comma, or from h:mm:ss."""
+    seconds = 0.0
     try:
-        span = float(start), float(end)
+        for part in text.replace(",", ".").split(":", 2):
+            seconds = 60 * seconds + float(part)
     except ValueError:
-        span = math.nan, math.nan
-    if not (abs(span[0]) < LATEST_TIME and abs(span[1]) < LATEST_TIME):
-        raise InputError(
-            f"{path}, line {line}: '{start}' and '{end}' are not a start and an end in seconds."
-        )
+        seconds = math.nan
+    if not abs(seconds / per_second) < LATEST_TIME:
+        raise BadLine(f"'{text[:40]}' is not a time in seconds.")
+    return seconds / per_second
+
+
+def parse_span(start: str, end: str, per_second: float = 1) -> tuple[float, float]:
+    span = parse_time(start, per_second), parse_time(end, per_second)
     if span[1] < span[0]:
-        raise InputError(f"{path}, line {line}: the end, {end}, comes before the start, {start}.")
+        raise BadLine(f"the end, {end}, comes before the start, {start}.")
     return span
+
+
+def parse_onset_and_length(onset: str, length: str) -> tuple[float, float]:
+    start, seconds = parse_time(onset), parse_time(length)
+    if seconds < 0:
+        raise BadLine(f"the duration, {length}, is negative.")
+    return start, start + seconds

@@ -1,4 +1,4 @@
-"""The default matcher. docs/default.md explains the method and what each part gains."""
+"""The default matcher. docs/default.md explains the method."""
 
 from typing import ClassVar
 

@@ -1,0 +1,99 @@
+"""The command that looks a corpus over."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+import pywordseg
+
+from . import options
+
+LISTED_RECORDINGS = 40
+
+
+def _summary(found: "pywordseg.Survey") -> dict[str, Any]:
+    """Where speech is left to detection, its length is not known yet."""
+    corpus = found.corpus
+    recordings: list[dict[str, Any]] = [
+        {
+            "id": r.id,
+            "path": r.path,
+            "minutes": r.duration / 60,
+            "annotations": found.annotations.get(r.id, []),
+            "speakers": [],
+            "utterances": 0 if r.id in found.annotations else None,
+            "speech_minutes": 0.0 if r.id in found.annotations else None,
+        }
+        for r in corpus.recordings
+    ]
+    speakers: dict[str, dict[str, float]] = defaultdict(
+        lambda: {"utterances": 0, "speech_minutes": 0.0, "unannotated_minutes": 0.0}
+    )
+    for utterance in corpus.utterances:
+        row, minutes = recordings[utterance.recording], (utterance.end - utterance.start) / 60
+        row["speakers"] += [utterance.speaker] * (utterance.speaker not in row["speakers"])
+        if not row["annotations"]:
+            speakers[utterance.speaker]["unannotated_minutes"] += minutes
+            continue
+        for total in (row, speakers[utterance.speaker]):
+            total["utterances"] += 1
+            total["speech_minutes"] += minutes
+    return {
+        "recordings": recordings,
+        "speakers": speakers,
+        "skipped": [{"path": path, "reason": why} for path, why in found.skipped.items()],
+        "problems": [problem._asdict() for problem in found.problems],
+    }
+
+
+def _print(found: "pywordseg.Survey", summary: dict[str, Any]) -> None:
+    from .tables import print_table
+
+    print_table(
+        ["recording", "minutes>", "utterances from", "utterances>", "speech minutes>", "speakers"],
+        (
+            [
+                r["id"],
+                r["minutes"],
+                ", ".join(file.name for file in r["annotations"]) or "speech detection",
+                r["utterances"],
+                r["speech_minutes"],
+                ", ".join(r["speakers"]),
+            ]
+            for r in summary["recordings"][:LISTED_RECORDINGS]
+        ),
+    )
+    if (more := len(summary["recordings"]) - LISTED_RECORDINGS) > 0:
+        print(f"--json lists {more} more recordings.")
+    print_table(
+        ["speaker", "utterances>", "speech minutes>", "minutes left to speech detection>"],
+        ([name, *totals.values()] for name, totals in summary["speakers"].items()),
+    )
+    for path, why in found.skipped.items():
+        print(f"Skipped: {path}: {why}.")
+    for problem in found.problems:
+        print(f"{'Error' if problem.error else 'Warning'}: {problem}")
+    print(found.describe())
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, required=True, type=options.PATH)
+@options.gold
+@options.selection
+@options.features
+@options.set_options
+@options.config
+@options.as_json
+def check(corpus: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
+    """List what a run would hear and skip, and every problem."""
+    from .tables import print_json
+
+    found = pywordseg.check(corpus, **choices)
+    if as_json:
+        print_json(_summary(found))
+    else:
+        _print(found, _summary(found))
+    if found.errors and not choices["skip_bad"]:
+        raise pywordseg.InputError(f"{len(found.errors)} problems would stop a run.")

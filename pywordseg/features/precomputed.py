@@ -1,0 +1,119 @@
+"""Features that were made elsewhere."""
+
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from ..context import Context
+from ..data import Clip, Floats, Frames, Recording
+from ..errors import InputError
+from ..formats.text import clean_name
+from ..interfaces import Plugin
+from .normalisation import z_scores
+
+SUFFIXES = (".npy", ".npz")
+# A model's window and padding make its frames last this many seconds more or less than the audio.
+LENGTH_TOLERANCE = 0.1
+
+
+@lru_cache(maxsize=16)
+def _archive(path: Path, changed: int) -> Any:
+    """Opening an archive of thousands of arrays for each would take quadratic time."""
+    return np.load(path, mmap_mode="r")
+
+
+@lru_cache(maxsize=16)
+def _array(path: Path, changed: int, names: tuple[str, ...]) -> NDArray[Any]:
+    stored = _archive(path, changed)
+    if isinstance(stored, np.ndarray):
+        return stored
+    for name in (
+        *names,
+        "features",
+        *(stored.files if clean_name(path.stem) in names and len(stored) == 1 else ()),
+    ):
+        if name in stored:
+            return np.asarray(stored[name])
+    raise InputError(f"{path} has no array named '{names[0]}' or 'features'.")
+
+
+class Precomputed(Plugin):
+    """Each recording's frames from an array with a row a frame: NAME.npy, NAME.npz, or the array
+    NAME in one .npz file."""
+
+    path: Path | None = None
+    """A folder of such files, or one .npz file. Default: beside each recording."""
+    step: float = Field(0.01, ge=0.001, le=0.2)
+    """Seconds from one frame to the next. It must be given if the corpus has no audio."""
+    z_score: bool = True
+    """Give each dimension zero mean and unit variance for each speaker."""
+
+    def stored(self, files: Sequence[Path]) -> list[tuple[str, Path]]:
+        arrays = [file for file in files if file.suffix.lower() in SUFFIXES]
+        if arrays and "step" not in self.model_fields_set:
+            raise InputError("Without audio, give the frames' step: --set features.step=0.02.")
+        if len(arrays) == 1 and zipfile.is_zipfile(arrays[0]):
+            with zipfile.ZipFile(arrays[0]) as archive:
+                names = [name.removesuffix(".npy") for name in archive.namelist()]
+            if len(names) > 1 and "features" not in names:
+                return [(name, arrays[0]) for name in names]
+        return [("", file) for file in arrays]
+
+    def source(self, recording: Recording) -> Path:
+        audio = recording.path or Path(recording.id)
+        if audio.suffix.lower() in SUFFIXES or (self.path and self.path.is_file()):
+            return self.path or audio
+        folder = self.path or audio.parent
+        names = (recording.id, f"{audio.parent.name}/{audio.stem}", audio.stem)
+        for file in (folder / f"{name}{suffix}" for name in names for suffix in SUFFIXES):
+            if file.is_file():
+                return file
+        raise InputError(
+            f"{audio} has no features: there is no {audio.stem}.npy or .npz in {folder}."
+        )
+
+    def _frames(self, recording: Recording) -> NDArray[Any]:
+        file = self.source(recording)
+        names = (recording.id, clean_name(recording.path.stem if recording.path else ""))
+        try:
+            values = _array(file, file.stat().st_mtime_ns, names)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            raise InputError(f"{file} is not an array of numbers that NumPy saved.") from None
+        values = values[0] if values.ndim == 3 and len(values) == 1 else values
+        if values.ndim != 2 or not values.size or values.dtype.kind not in "fiu":
+            raise InputError(
+                f"{file} holds {values.dtype} of shape {values.shape}, not rows of numbers."
+            )
+        return values
+
+    def inspect(self, recording: Recording) -> Recording:
+        values = self._frames(recording)
+        seconds, file = len(values) * self.step, self.source(recording)
+        if not np.isfinite(values).all():
+            raise InputError(f"{file} holds NaN or infinity.")
+        if not recording.duration:
+            return recording._replace(duration=seconds)
+        if abs(seconds - recording.duration) > LENGTH_TOLERANCE + 2 * self.step:
+            raise InputError(
+                f"{file} has {len(values)} frames for {recording.duration:.2f} s, which is a step "
+                f"of {recording.duration / len(values):.3f} s and not {self.step}. Set "
+                "features.step, or transpose the array if its frames are columns."
+            )
+        return recording
+
+    def extract(self, clip: Clip) -> Floats:
+        first, count = round(clip.start / self.step), round((clip.end - clip.start) / self.step)
+        values = self._frames(clip.recording)
+        return np.asarray(
+            values[np.arange(first, first + count).clip(max=len(values) - 1)], np.float32
+        )
+
+    def normalise(self, frames: Frames, context: Context) -> Frames:
+        return replace(frames, values=z_scores(frames)) if self.z_score else frames
