@@ -26,7 +26,8 @@ class Plugin(BaseModel):
 
 @runtime_checkable
 class Features(Protocol):
-    """Optional: `normalise(frames, context) -> Frames`, called once with the whole corpus."""
+    """Optional: `normalise(frames, context) -> Frames`, called once with the whole corpus,
+    and `inspect(recording) -> Recording`, which may raise InputError before the work starts."""
 
     @property
     def step(self) -> float:

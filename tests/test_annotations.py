@@ -75,7 +75,7 @@ def test_a_run_hears_the_chosen_speakers_own_samples(cli, folder):
         "from annotations (1 .cha) in 1. Speakers: MOT."
         in cli("run", folder, "--speaker", "MOT").stderr
     )
-    with pytest.raises(OptionError, match="no speaker 'FAT'. Speakers: MOT, CHI"):
+    with pytest.raises(OptionError, match=r"no speaker 'FAT'. Speakers: MOT, CHI"):
         pywordseg.listen(folder, speakers="FAT")
 
 
@@ -131,7 +131,7 @@ def test_odd_textgrid_tiers_and_times(folder):
     assert "runs on to 9.00 s in a, which ends at 8.00 s" in problems_of(folder)
     assert "overlap" not in problems_of(folder)
     assert turns_of(folder, tiers="notes") == [(0, 8, "corpus")]
-    with pytest.raises(OptionError, match="no.* tier 'Di'.*Ann"):
+    with pytest.raises(OptionError, match=r"a tier 'Di'.*Ann"):
         turns_of(folder, tiers="Di")
 
 

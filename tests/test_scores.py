@@ -65,7 +65,7 @@ def test_grouping_keeps_equal_times_in_different_recordings_apart(tmp_path):
 @pytest.mark.parametrize("tiers", [["gold.phn", "gold.wrd"], ["gold.wrd"]])
 def test_words_cohesion_and_frequent_recall(tmp_path, tiers):
     gold_of(tmp_path, r="k.a.t d.o.g " * 11)
-    gold = read_gold([tmp_path / tier for tier in tiers])
+    gold = read_gold([tmp_path / tier for tier in tiers], None, pywordseg.Selection(), [])
     cats = [("r", 0.6 * k + 0.02, 0.6 * k + 0.32) for k in range(7)]
     dog, part_of_a_dog = ("r", 0.3, 0.6), ("r", 0.9, 1.1)
     lexicon = lexicon_of(cats[:4], [*cats[4:6], dog, part_of_a_dog], [cats[6], cats[6]])
@@ -80,7 +80,7 @@ def test_words_cohesion_and_frequent_recall(tmp_path, tiers):
 @pytest.mark.parametrize("tiers", [["gold.phn", "gold.wrd"], ["gold.wrd"]])
 def test_the_cluster_table_marks_partial_words(tmp_path, tiers):
     gold_of(tmp_path, r="m.y b.o.o.k _ b.o.o.k _ c.a.t")
-    gold = read_gold([tmp_path / tier for tier in tiers])
+    gold = read_gold([tmp_path / tier for tier in tiers], None, pywordseg.Selection(), [])
     lexicon = lexicon_of([("r", 0.1, 0.6), ("r", 0.7, 1.1), ("r", 1.2, 1.4)], [("r", 0.4, 0.6)] * 2)
     first, second = summarise(lexicon, gold, [1, 2])
     assert [fragment.transcript for fragment in first.fragments] == ["-y book", "book", "ca-"]
