@@ -9,7 +9,8 @@ INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 .PHONY: demo test install lint format bench test-sanitized test-neon clean
 
 demo: install
-	$(BIN)/pywordseg run
+	$(BIN)/pywordseg run --out runs/demo --force
+	@$(BIN)/pywordseg report runs/demo
 
 test: install
 	$(BIN)/pytest

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import contracts
 from .context import Context
-from .data import Corpus, Ints, Lexicon, MatchGraph
+from .data import Corpus, Flags, Ints, Lexicon, MatchGraph, Reals
 from .interfaces import Clusterer
 from .settings import Stage
 
@@ -45,9 +45,20 @@ def cluster_groups(
     return _ranked(labels, graph)
 
 
+def inner_edges(labels: Ints, graph: MatchGraph) -> Flags:
+    return np.asarray(labels[graph.edges[:, 0]] == labels[graph.edges[:, 1]])
+
+
+def centrality(labels: Ints, graph: MatchGraph) -> Reals:
+    """Each fragment's summed similarity to the others of its cluster."""
+    inside = inner_edges(labels, graph)
+    weights = np.repeat(graph.similarity[inside], 2)
+    return np.asarray(np.bincount(graph.edges[inside].ravel(), weights, len(labels)), np.float64)
+
+
 def _ranked(labels: Ints, graph: MatchGraph) -> Ints:
     """A cluster's merit is the sum of each member's best similarity to another member."""
-    inside = labels[graph.edges[:, 0]] == labels[graph.edges[:, 1]]
+    inside = inner_edges(labels, graph)
     best = np.zeros(len(labels))
     np.maximum.at(best, graph.edges[inside], graph.similarity[inside, None])
     merit, size = np.bincount(labels, best), np.bincount(labels)
@@ -57,10 +68,15 @@ def _ranked(labels: Ints, graph: MatchGraph) -> Ints:
     return rank[labels]
 
 
+def lexicon_order(fragments: Ints, clusters: Ints) -> Ints:
+    """The graph's fragment for each row of the lexicon."""
+    order = np.lexsort((*fragments.T[::-1], clusters))
+    return order[clusters[order] > 0]
+
+
 def to_lexicon(corpus: Corpus, fragments: Ints, clusters: Ints, step: float) -> Lexicon:
     """Times are whole milliseconds, as in the files, so that both give the same scores."""
-    order = np.lexsort((*fragments.T[::-1], clusters))
-    order = order[clusters[order] > 0]
+    order = lexicon_order(fragments, clusters)
     utterance, first, end = fragments[order].T
     spans = np.array([(u.start, u.end) for u in corpus.utterances]).reshape(-1, 2)[utterance]
     start = (spans[:, 0] + first * step).round(3)

@@ -44,9 +44,10 @@ def absolute(path: Path) -> Path:
 
 
 def walk(folder: Path) -> list[Path]:
-    """The files below a folder in natural order, through links. Hidden files, and folders that
-    pywordseg wrote, are passed over."""
+    """The files below a folder in natural order, through links. Hidden files, and the runs and
+    clips that pywordseg wrote, are passed over."""
     seen: set[Path] = set()
+    written: set[Path] = set()
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
@@ -56,14 +57,16 @@ def walk(folder: Path) -> list[Path]:
             if (real := Path(parent).resolve()) in seen:
                 folders.clear()
                 continue
-            ours = output.own_files(Path(parent)) if seen else set()
+            if seen and output.MANIFEST in names:
+                written.update(Path(parent, name) for name in output.own_files(Path(parent)))
+            if output.LEDGER in names:
+                clips = output.read_ledger(Path(parent)).get("clips", ())
+                written.update(Path(parent, name) for name in clips)
             seen.add(real)
-            folders[:] = sorted(
-                f for f in folders if not f.startswith(".") and f not in {"__MACOSX", *ours}
-            )
-            yield from (Path(parent, n) for n in names if not n.startswith(".") and n not in ours)
+            folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
+            yield from (Path(parent, name) for name in names if not name.startswith("."))
 
-    return sorted(files(), key=natural_order)
+    return sorted((file for file in files() if file not in written), key=natural_order)
 
 
 def _common_folder(paths: Sequence[Path]) -> Path:

@@ -36,6 +36,11 @@ def coarse_dims(values: Floats) -> int:
     return min(int(np.searchsorted(variance, COARSE_SHARE * variance[-1])) + 1, len(variance))
 
 
+def unit(vectors: Floats) -> Floats:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.asarray(vectors / np.maximum(lengths, 1e-12)[:, None])
+
+
 def distance_quantiles(values: Floats, quantiles: ArrayLike, seed: int) -> Reals:
     """Quantiles of the distance between two frames drawn at random."""
     first, second = np.random.default_rng(seed).integers(len(values), size=(2, SAMPLED_PAIRS))
@@ -80,6 +85,11 @@ class Dtw(_Searches):
     def align_fragments(self, pairs: ArrayLike, threshold: float) -> Matches:
         """The pairs that match from end to end under the threshold."""
         return Matches(*self._job(pairs).align_fragments(threshold))
+
+    def trace_whole(self, pairs: ArrayLike) -> "Paths":
+        """Each pair's best path from end to end, which is empty if none joins the ends."""
+        (_, spans, cost), lengths, steps = self._job(pairs).trace_whole()
+        return Paths(spans, -cost, lengths, steps)
 
 
 class Paths(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import audio, contracts
+from . import audio
 from .context import Context
 from .data import Corpus, Frames, Recording, Utterance, offsets_of
 from .duplicates import find_copies
@@ -24,6 +24,7 @@ log = logging.getLogger("pywordseg")
 class Gathered(NamedTuple):
     corpus: Corpus
     frames: Frames
+    """Not normalised yet."""
     skipped: dict[Path, str]
 
 
@@ -106,4 +107,4 @@ def gather(found: Survey, chosen: Settings, context: Context) -> Gathered:
         chosen.features.name,
     )
     del parts
-    return Gathered(corpus, contracts.normalise(chosen.features, frames, context), skipped)
+    return Gathered(corpus, frames, skipped)

@@ -1,15 +1,17 @@
 """Writes a set of files into a folder, whole or not at all, and never over anyone else's."""
 
 import fcntl
+import hashlib
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from .errors import OutputError
+from .errors import OutputError, some
 
 MANIFEST = "run.json"
 PRODUCER = "pywordseg"
@@ -17,6 +19,9 @@ PRODUCER = "pywordseg"
 # on whoever next opens the folder can finish moving them into place.
 STAGING = ".pywordseg-staging"
 READY = ".pywordseg-ready"
+# Lists the files that commands other than `run` wrote into a folder, each with its hash.
+LEDGER = ".pywordseg-files.json"
+PAGE_MARK = '<meta name="generator" content="pywordseg">'
 
 
 def own_files(folder: Path) -> set[str]:
@@ -111,3 +116,67 @@ def publish(folder: Path, files: Mapping[str, bytes], manifest: Mapping[str, obj
                 os.fsync(file.fileno())
         (folder / STAGING).rename(folder / READY)
         finish_publishing(folder)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """It appears whole or not at all."""
+    aside = path.with_name(f".pywordseg-{os.getpid()}-{threading.get_ident()}")
+    with _reported(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            aside.write_bytes(content)
+            aside.replace(path)
+        finally:
+            aside.unlink(missing_ok=True)
+
+
+def is_own_page(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return PAGE_MARK.encode() in file.read(400)
+    return False
+
+
+def read_ledger(folder: Path) -> dict[str, dict[str, str]]:
+    """By the command that wrote them, each file's hash."""
+    with suppress(OSError, ValueError, AttributeError, TypeError):
+        ledger = json.loads((folder / LEDGER).read_bytes())
+        return {
+            kind: {n: h for n, h in files.items() if not ({"..", "/"} & {*Path(n).parts})}
+            for kind, files in ledger.items()
+        }
+    return {}
+
+
+def write_files(
+    folder: Path, kind: str, names: Collection[str], contents: Iterable[tuple[str, bytes]]
+) -> list[Path]:
+    """Replaces the files of this kind. Only a file that is still as pywordseg wrote it is ever
+    written over or removed: people edit what they export."""
+    ledger = read_ledger(folder)
+    with _reported(folder):
+        untouched = {
+            name
+            for name, digest in ledger.get(kind, {}).items()
+            if (folder / name).is_file()
+            and hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
+        }
+        if taken := [
+            name for name in names if name not in untouched and os.path.lexists(folder / name)
+        ]:
+            raise OutputError(
+                f"{folder} holds {some(taken, 3)}, which pywordseg did not write or which was "
+                "changed since. Choose another --out."
+            )
+        written = ledger[kind] = {name: ledger[kind][name] for name in sorted(untouched)}
+        try:
+            for name, content in contents:
+                replace_file(folder / name, content)
+                written[name] = hashlib.sha256(content).hexdigest()
+            for stale in untouched.difference(names):
+                (folder / stale).unlink()
+                del written[stale]
+                with suppress(OSError):
+                    (folder / stale).parent.rmdir()
+        finally:
+            replace_file(folder / LEDGER, json.dumps(ledger).encode())
+    return [folder / name for name in names]

@@ -1,4 +1,4 @@
-"""Wires the stages together. Each function here is one command."""
+"""Wires the stages together, from audio to a finished run."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,21 +11,17 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from . import contracts, output, registry, run_folder, settings
+from . import contracts, output, run_folder, settings
 from .clustering import cluster_groups, members_by_key, utterance_groups
 from .context import Context, progress_bars
 from .data import Alignment, Corpus, Frames, Ints, Lexicon, MatchGraph
-from .errors import InputError, OptionError, some
-from .formats.class_file import read_class_file
-from .formats.document import Problem
+from .errors import OptionError
 from .gathering import gather
 from .gold import gold_files, read_gold
 from .interfaces import Evaluator, Matcher, Scores
 from .journal import Journal
-from .run_folder import Run, load_run, save_run
-from .selection import Selection
+from .run_folder import Run, save_run
 from .settings import Choice, General, Settings, Stage
-from .summary import ClusterSummary, summarise
 from .survey import Survey, file_hash, report, survey
 
 StrPath = str | PathLike[str]
@@ -36,19 +32,19 @@ DEMO = Path(__file__).parent / "demo"
 log = logging.getLogger("pywordseg")
 
 
-def _paths(given: Paths) -> list[Path]:
+def as_paths(given: Paths) -> list[Path]:
     return [Path(p) for p in ([given] if isinstance(given, str | PathLike) else given)]
 
 
 @contextmanager
-def _working(general: General, progress: bool) -> Iterator[Context]:
+def working(general: General, progress: bool) -> Iterator[Context]:
     # BLAS rounds differently on more threads, so parallel work goes over fixed blocks instead.
     with threadpool_limits(1, user_api="blas"), progress_bars(progress) as bars:
         yield Context(general.threads, general.seed, bars)
 
 
 @contextmanager
-def _destination(out: StrPath | None, force: bool, fresh: bool) -> Iterator[Path | None]:
+def destination(out: StrPath | None, force: bool, fresh: bool) -> Iterator[Path | None]:
     """Claims the folder before the work starts, and leaves no empty one behind."""
     if out is None:
         yield None
@@ -64,7 +60,7 @@ def _destination(out: StrPath | None, force: bool, fresh: bool) -> Iterator[Path
                 folder.rmdir()
 
 
-def _usable(
+def usable_evaluators(
     evaluators: Sequence[Stage[Evaluator]], gold: Alignment | None, asked: bool
 ) -> list[Stage[Evaluator]]:
     """The evaluators that the gold is enough for. One that was asked for by name must be."""
@@ -84,7 +80,7 @@ def _usable(
     return usable
 
 
-def _scores(
+def score(
     evaluators: Sequence[Stage[Evaluator]], lexicon: Lexicon, gold: Alignment, context: Context
 ) -> Scores:
     return {stage.name: contracts.evaluate(stage, lexicon, gold, context) for stage in evaluators}
@@ -126,7 +122,7 @@ def _explain_if_empty(run: Run) -> None:
         log.warning("No clusters: the clusterer joined none of the %d matches.", counts["matches"])
 
 
-def _finish(
+def finish(
     run: Run,
     stages: Sequence[Stage[Any]],
     evaluators: Sequence[Stage[Evaluator]],
@@ -136,18 +132,18 @@ def _finish(
     """Scores a clustered run, and saves it if it has a folder."""
     with journal.stage("evaluation"):
         _explain_if_empty(run)
-        scores = _scores(evaluators, run.lexicon, run.gold, context) if run.gold else None
+        scores = score(evaluators, run.lexicon, run.gold, context) if run.gold else None
     run = replace(run, scores=scores, record=run.record | journal.record([*stages, *evaluators]))
     if run.folder:
         save_run(run, run.folder)
     return run
 
 
-def _hashes(files: Iterable[Path]) -> list[dict[str, str]]:
+def hashes(files: Iterable[Path]) -> list[dict[str, str]]:
     return [{"path": str(path.absolute()), "sha256": file_hash(path)} for path in files]
 
 
-def _survey(
+def look_over(
     paths: Sequence[Path],
     gold: Sequence[Path],
     chosen: Settings,
@@ -170,8 +166,8 @@ def check(
 ) -> Survey:
     """What `run` would hear and skip, and every problem, without decoding the audio."""
     chosen = settings.resolve({"features": features}, (), general, options or {}, config)
-    with _working(chosen.general, progress=False) as context:
-        return _survey(_paths(corpus), _paths(gold), chosen, context, hashed=False)[0]
+    with working(chosen.general, progress=False) as context:
+        return look_over(as_paths(corpus), as_paths(gold), chosen, context, hashed=False)[0]
 
 
 def run(
@@ -204,19 +200,20 @@ def run(
         options or {},
         config,
     )
-    paths, gold_paths = _paths(corpus), _paths(gold)
-    with _destination(out, force, fresh) as folder, _working(chosen.general, progress) as context:
+    paths, gold_paths = as_paths(corpus), as_paths(gold)
+    with destination(out, force, fresh) as folder, working(chosen.general, progress) as context:
         with journal.stage("checks"):
             if not paths:
                 log.warning("No corpus was given, so this is the bundled demo: synthetic speech.")
                 paths, gold_paths = [DEMO], gold_paths or [DEMO]
-            found, alignment = _survey(paths, gold_paths, chosen, context)
+            found, alignment = look_over(paths, gold_paths, chosen, context)
             report(found.problems, chosen.general.skip_bad)
             log.info("%s", found.describe())
             asked = bool(evaluators or chosen.general.evaluators)
-            scorers = _usable(chosen.evaluators, alignment, asked)
+            scorers = usable_evaluators(chosen.evaluators, alignment, asked)
         with journal.stage("features"):
             heard, frames, skipped = gather(found, chosen, context)
+            frames = contracts.normalise(chosen.features, frames, context)
             if alignment and 0 < len(heard.recordings) < len(found.corpus.recordings):
                 alignment = read_gold(gold_paths, heard, chosen.general, [])
         with journal.stage("matching"):
@@ -228,14 +225,14 @@ def run(
             clusters = cluster_groups(chosen.clusterer, graph, groups, context)
         record = {
             "options": chosen.record(),
-            "annotations": _hashes({f: None for own in found.annotations.values() for f in own}),
-            "gold": _hashes(gold_files(gold_paths)),
+            "annotations": hashes({f: None for own in found.annotations.values() for f in own}),
+            "gold": hashes(gold_files(gold_paths)),
             "skipped": [{"path": str(path), "reason": why} for path, why in skipped.items()],
             "problems": [str(problem) for problem in found.problems],
         }
         result = Run(heard, graph, step, clusters, record, alignment, folder=folder)
         stages: list[Stage[Any]] = [chosen.features, chosen.matcher, chosen.clusterer]
-        return _finish(result, stages, scorers, journal, context)
+        return finish(result, stages, scorers, journal, context)
 
 
 def listen(
@@ -247,125 +244,8 @@ def listen(
 ) -> tuple[Corpus, Frames]:
     """The first stage of `run` alone: the utterances of a corpus, and their features."""
     chosen = settings.resolve({"features": features}, (), general, options or {}, None)
-    with _working(chosen.general, progress=False) as context:
-        found, _ = _survey(_paths(corpus), (), chosen, context)
+    with working(chosen.general, progress=False) as context:
+        found, _ = look_over(as_paths(corpus), (), chosen, context)
         report(found.problems, chosen.general.skip_bad)
-        return gather(found, chosen, context)[:2]
-
-
-def _opened(source: Run | StrPath) -> Run:
-    return source if isinstance(source, Run) else load_run(source)
-
-
-def _gold_of(source: Run | None, gold: Paths, silences: Sequence[str] = ()) -> Alignment | None:
-    """New gold, read as the run read its annotations, or else the run's own."""
-    if not (paths := _paths(gold)):
-        return source.gold if source else None
-    used = source.record["options"] if source else {}
-    values = {name: used[name] for name in Selection.model_fields if name in used}
-    selection = Selection(**values | ({"silences": silences} if silences else {}))
-    problems: list[Problem] = []
-    alignment = read_gold(paths, source.corpus if source else None, selection, problems)
-    report(problems, selection.skip_bad, offer_skipping=False)
-    return alignment
-
-
-def _scoring(
-    evaluators: Sequence[Choice], options: settings.Options, *other_stages: str
-) -> tuple[Stage[Evaluator], ...]:
-    default = registry.find("presets", settings.DEFAULT_PRESET).load().evaluators
-    stages = settings.configure_evaluators(evaluators or default, options)
-    settings.require_stages(options, [*other_stages, *(stage.name for stage in stages)])
-    return stages
-
-
-def _general(source: Run | None, **given: int | None) -> General:
-    values = {"seed": source.record["options"]["seed"]} if source else {}
-    values |= {name: value for name, value in given.items() if value is not None}
-    return settings.validated(General, values, "A run")
-
-
-def cluster(
-    source: Run | StrPath,
-    clusterer: Choice | None = None,
-    *,
-    out: StrPath | None = None,
-    evaluators: Sequence[Choice] = (),
-    options: Mapping[str, Any] | None = None,
-    gold: Paths = (),
-    threads: int | None = None,
-    seed: int | None = None,
-    force: bool = False,
-    fresh: bool = False,
-) -> Run:
-    """Clusters a run's matches again, as a new run. By default it keeps the run's clusterer, with
-    its options, and the run's gold."""
-    journal, earlier = Journal(), _opened(source)
-    staged, used = settings.by_stage(options or {}), earlier.record["options"]
-    values = dict(used["clusterer"]) if clusterer is None else {"name": clusterer}
-    stage = settings.configure(
-        "clusterers", values.pop("name"), values | staged.get("clusterer", {})
-    )
-    scorers = _scoring(evaluators, staged, "clusterer")
-    general = _general(earlier, threads=threads, seed=seed)
-    journal.cpu_seconds |= earlier.record["cpu_seconds"]
-    with _destination(out, force, fresh) as folder, _working(general, progress=False) as context:
-        with journal.stage("clustering"):
-            alignment = _gold_of(earlier, gold)
-            usable = _usable(scorers, alignment, asked=bool(evaluators))
-            groups = utterance_groups(earlier.corpus, used["group_by"])
-            clusters = cluster_groups(stage, earlier.graph, groups, context)
-        changed = {
-            "clusterer": stage.record(),
-            "evaluators": [scorer.record() for scorer in scorers],
-            "seed": general.seed,
-        }
-        record = earlier.record | {
-            "options": used | changed,
-            "gold": _hashes(gold_files(_paths(gold))) or earlier.record["gold"],
-        }
-        result = replace(earlier, clusters=clusters, record=record, gold=alignment, folder=folder)
-        return _finish(result, [stage], usable, journal, context)
-
-
-def evaluate(
-    source: Run | StrPath,
-    gold: Paths = (),
-    *,
-    silences: Sequence[str] = (),
-    evaluators: Sequence[Choice] = (),
-    options: Mapping[str, Any] | None = None,
-    threads: int | None = None,
-    seed: int | None = None,
-) -> Scores:
-    """Scores a run over its own recordings, or a ZeroSpeech class file over all of the gold."""
-    stages = _scoring(evaluators, settings.by_stage(options or {}))
-    if not isinstance(source, Run) and Path(source).is_file():
-        earlier, lexicon = None, read_class_file(Path(source))
-        alignment = _gold_of(None, gold, silences)
-        known = {recording for recording, _ in alignment.tracks} if alignment else None
-        if known and (unknown := [r.id for r in lexicon.corpus.recordings if r.id not in known]):
-            raise InputError(
-                f"{source} names recordings that have no gold: {some(unknown, 3)}. "
-                f"The gold has {some(sorted(known), 3)}."
-            )
-    else:
-        earlier = _opened(source)
-        lexicon, alignment = earlier.lexicon, _gold_of(earlier, gold, silences)
-    if alignment is None:
-        raise OptionError("There is no gold to score against. Give it with --gold.")
-    with _working(_general(earlier, threads=threads, seed=seed), progress=False) as context:
-        return _scores(_usable(stages, alignment, bool(evaluators)), lexicon, alignment, context)
-
-
-def show(
-    source: Run | StrPath, cluster: int | None = None, *, gold: Paths = (), top: int | None = None
-) -> list[ClusterSummary]:
-    """Describes a run's clusters, best first: all, the `top` few, or one."""
-    earlier = _opened(source)
-    clusters = list(earlier.lexicon.clusters)
-    if cluster is not None and cluster not in earlier.lexicon.clusters:
-        has = f"clusters 1 to {len(clusters)}" if clusters else "no clusters"
-        raise OptionError(f"There is no cluster {cluster}: the run has {has}.")
-    wanted = clusters[:top] if cluster is None else [cluster]
-    return summarise(earlier.lexicon, _gold_of(earlier, gold), wanted)
+        heard, frames, _ = gather(found, chosen, context)
+        return heard, contracts.normalise(chosen.features, frames, context)

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -21,6 +21,7 @@ from .interfaces import Scores
 
 FORMAT = 1
 FILES = ("clusters.csv", "clusters.class", "graph.npz", "scores.json", "gold.npz")
+REPORT = "report.html"
 _GRAPH_ARRAYS = ("fragments", "edges", "distortion", "similarity")
 _TIER_ARRAYS = ("track", "start", "end", "label")
 
@@ -38,6 +39,8 @@ class Run:
     gold: Alignment | None = None
     scores: Scores | None = None
     folder: Path | None = None
+    labels: dict[int, str] = field(default_factory=dict)
+    """A listener's names for clusters."""
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -96,6 +99,8 @@ def save_run(run: Run, folder: Path) -> None:
         "recordings": [r._asdict() | {"path": str(r.path)} for r in corpus.recordings],
     }
     output.publish(folder, files, manifest)
+    if output.is_own_page(folder / REPORT):
+        (folder / REPORT).unlink()  # it shows the run that was replaced
 
 
 def _load_gold(path: Path) -> Alignment:

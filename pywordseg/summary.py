@@ -34,6 +34,8 @@ class ClusterSummary:
     """The share of fragments that this word fills most of, or that hold half of it."""
     partial: bool = False
     """Whether most of those fragments lack a quarter or more of the word."""
+    label: str | None = None
+    """What a listener has named it."""
 
 
 class _Part(NamedTuple):

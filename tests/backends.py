@@ -54,6 +54,8 @@ class Driven:
                 return numbers.reshape(spans[1] - spans[0], -1)
             if operation == "align_whole":
                 return -numbers
+            if operation == "trace_whole":
+                return Paths(None, None, None, numbers.reshape(-1, 2))
             found = to_matches(numbers)
             if operation == "grow_seeds":
                 return Paths(found.spans, -found.distortion, None, None)

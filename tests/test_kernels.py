@@ -45,6 +45,17 @@ def test_distances(seed, rows, columns, dims):
         np.testing.assert_allclose(found, reference.Dtw(values).distances(pair), atol=2e-5)
 
 
+@given(seeds, lengths, lengths, exact_dims)
+def test_whole_paths(seed, rows, columns, dims):
+    values = frames_of(babble(np.random.default_rng(seed), [rows, columns], dims)).values
+    cells = reference.distances(values[:rows], values[rows:])
+    paths = reference.type_one_paths(cells, {(0, 0)}, symmetric=True)
+    _, expected = paths.get((rows - 1, columns - 1), (None, ()))
+    for backend in BACKENDS.values():
+        found = backend(values).trace_whole((0, rows, rows, len(values)))
+        assert tuple(map(tuple, found.steps.tolist())) == expected
+
+
 def test_segments():
     counts = []
 

@@ -48,14 +48,17 @@ Array<float> distances(const Job& job) {
   return to_matrix(cells, job.pairs[0].columns.size());
 }
 
-py::tuple grow(const Job& job, const Array<Index>& seeds, Index radius, Index reach, float drop,
-               Index min_frames) {
-  const Growth growth = without_gil([&, each = to_records<Seed>(seeds)] {
-    return grow_seeds(job, each, {radius, reach, drop, min_frames});
-  });
+py::tuple to_arrays(const Growth& growth) {
   const Array<std::int16_t> steps({static_cast<Index>(growth.steps.size()), Index{2}},
                                   reinterpret_cast<const std::int16_t*>(growth.steps.data()));
   return py::make_tuple(to_arrays(growth.matches), to_array(growth.lengths), steps);
+}
+
+py::tuple grow(const Job& job, const Array<Index>& seeds, Index radius, Index reach, float drop,
+               Index min_frames) {
+  return to_arrays(without_gil([&, each = to_records<Seed>(seeds)] {
+    return grow_seeds(job, each, {radius, reach, drop, min_frames});
+  }));
 }
 
 }  // namespace
@@ -113,6 +116,8 @@ void register_dtw(py::module_& module) {
           },
           "threshold"_a)
       .def("grow_seeds", &grow, "seeds"_a, "radius"_a, "reach"_a, "drop"_a, "min_frames"_a)
+      .def("trace_whole",
+           [](const Job& job) { return to_arrays(without_gil([&] { return trace_whole(job); })); })
       .def("align_whole",
            [](const Job& job) { return to_array(without_gil([&] { return align_whole(job); })); });
 }

@@ -76,6 +76,17 @@ void validate(const Job& job, const std::vector<Seed>& seeds, const GrowthOption
   if (!valid) throw std::invalid_argument("each pair of spans needs one seed inside it");
 }
 
+Growth join(std::vector<Growth>& parts) {
+  Growth all;
+  for (Growth& part : parts) {
+    all.matches.insert(all.matches.end(), part.matches.begin(), part.matches.end());
+    all.lengths.insert(all.lengths.end(), part.lengths.begin(), part.lengths.end());
+    all.steps.insert(all.steps.end(), part.steps.begin(), part.steps.end());
+    part = {};
+  }
+  return all;
+}
+
 }  // namespace
 
 Growth grow_seeds(const Job& job, const std::vector<Seed>& seeds, const GrowthOptions& options) {
@@ -101,14 +112,7 @@ Growth grow_seeds(const Job& job, const std::vector<Seed>& seeds, const GrowthOp
       }
     }
   });
-  Growth all;
-  for (Growth& part : parts) {
-    all.matches.insert(all.matches.end(), part.matches.begin(), part.matches.end());
-    all.lengths.insert(all.lengths.end(), part.lengths.begin(), part.lengths.end());
-    all.steps.insert(all.steps.end(), part.steps.begin(), part.steps.end());
-    part = {};
-  }
-  return all;
+  return join(parts);
 }
 
 std::vector<float> average_along(const std::vector<float>& track,
@@ -141,11 +145,32 @@ std::vector<double> align_whole(const Job& job) {
           const auto [rows, columns] = job.pairs[k];
           work.columns.pack(job.columns, columns);
           const double total =
-              job.kernels.align(job.rows.rows(rows, 0), work.columns.full(), work.scratch);
+              job.kernels.align(job.rows.rows(rows, 0), work.columns.full(), work.scratch).cost;
           costs[k] = total / static_cast<double>(rows.size() + columns.size());
         }
       });
   return costs;
+}
+
+Growth trace_whole(const Job& job) {
+  job.validate();
+  std::vector<Growth> parts(job.pairs.size());
+  parallel_for<Workspace>(job.size(), job.team, [&](Index k, Workspace& work) {
+    const auto [rows, columns] = job.pairs[k];
+    if (std::max(rows.size(), columns.size()) > std::numeric_limits<std::int16_t>::max()) {
+      throw std::invalid_argument("a span is too long to trace");
+    }
+    work.columns.pack(job.columns, columns);
+    const Extension found =
+        job.kernels.align_traced(job.rows.rows(rows, 0), work.columns.full(), work.scratch);
+    const auto frames = static_cast<double>(rows.size() + columns.size());
+    parts[k] = {{{k, rows, columns, found.cost / frames}}, {found.length}, {}};
+    for (Index p = found.length - 1; p >= 0; --p) {
+      parts[k].steps.push_back({static_cast<std::int16_t>(found.path[p].row),
+                                static_cast<std::int16_t>(found.path[p].column)});
+    }
+  });
+  return join(parts);
 }
 
 }  // namespace pywordseg

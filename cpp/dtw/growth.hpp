@@ -44,4 +44,7 @@ std::vector<float> average_along(const std::vector<float>& track,
 // 1/2 to 2.
 std::vector<double> align_whole(const Job& job);
 
+// The same with each pair's path, which is empty where the cost is infinite.
+Growth trace_whole(const Job& job);
+
 }  // namespace pywordseg

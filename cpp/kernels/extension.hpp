@@ -33,17 +33,27 @@ Extension extend(const Rows& rows, const Columns& columns, Index radius, float d
   return {path, trace.out - path, best};
 }
 
-float align(const Rows& rows, const Columns& columns, Scratch& scratch) {
+template <bool traced>
+Extension align(const Rows& rows, const Columns& columns, Scratch& scratch) {
   const Index last = columns.count - rows.count;
-  if (rows.count > 2 * columns.count || columns.count > 2 * rows.count) return kInfinity;
+  if (rows.count > 2 * columns.count || columns.count > 2 * rows.count)
+    return {nullptr, 0, kInfinity};
   // No path with slopes from 1/2 to 2 leaves these diagonals.
   const Span diagonals{std::min({Index{0}, last, (columns.count - 2 * rows.count) / 3 - 1}),
                        std::max({Index{0}, last, (2 * columns.count - rows.count) / 3 + 1}) + 1};
-  Sweep<kBanded | kSymmetric> sweep(rows, columns, {0, rows.count}, diagonals, scratch,
-                                    diagonals.size());
+  Sweep<kBanded | kSymmetric | (traced ? kTraced : kPlain)> sweep(
+      rows, columns, {0, rows.count}, diagonals, scratch, diagonals.size());
   sweep.cost(0) = 0;
   for (Index i = 0; i < rows.count; ++i) sweep.advance();
-  return sweep.cost(last);
+  if constexpr (traced) {
+    if (sweep.cost(last) < kInfinity) {
+      Point* const path = scratch.path.reserve(room_for_path(rows.count));
+      Trace trace{point(rows.count - 1, columns.count - 1), 0, path};
+      while (!trace.done()) sweep.trace_step(trace);
+      return {path, trace.out - path, sweep.cost(last)};
+    }
+  }
+  return {nullptr, 0, sweep.cost(last)};
 }
 
 }  // namespace

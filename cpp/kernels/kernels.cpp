@@ -35,8 +35,8 @@ PRAGMA(GCC target(PYWORDSEG_TARGET))
 namespace pywordseg {
 
 extern const Kernels JOIN(kernels_, PYWORDSEG_SET) = {
-    QUOTE(PYWORDSEG_SET), distances,  sweep_bands, screen_bands,
-    screen_ends,          trace_ends, extend,      align,
+    QUOTE(PYWORDSEG_SET), distances, sweep_bands,  screen_bands, screen_ends,
+    trace_ends,           extend,    align<false>, align<true>,
 };
 
 }  // namespace pywordseg

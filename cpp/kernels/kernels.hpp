@@ -135,7 +135,10 @@ struct Kernels {
   Extension (*extend)(const Rows&, const Columns&, Index radius, float drop, Scratch&);
 
   // The cost of the cheapest path from the first cell to the last, with extend's step weights.
-  float (*align)(const Rows&, const Columns&, Scratch&);
+  Extension (*align)(const Rows&, const Columns&, Scratch&);
+
+  // The same, with the path. It is empty if the cost is infinite.
+  Extension (*align_traced)(const Rows&, const Columns&, Scratch&);
 };
 
 // The instruction sets that this processor runs, widest first.

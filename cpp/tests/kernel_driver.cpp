@@ -40,6 +40,9 @@ void answer(const std::string& operation, const Job& job, bool screen) {
     print(find_fragments(job, next<float>(), screen));
   } else if (operation == "align_whole") {
     for (const double cost : align_whole(job)) std::cout << cost << ' ';
+  } else if (operation == "trace_whole") {
+    for (const Step step : trace_whole(job).steps)
+      std::cout << step.row << ' ' << step.column << ' ';
   } else if (operation == "grow_seeds") {
     std::vector<Seed> seeds(job.pairs.size());
     for (Seed& seed : seeds) seed = {next<Index>(), next<Index>()};

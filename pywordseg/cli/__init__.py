@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API, which it imports only when it is needed."""
 
+import io
 import logging
 import os
 import sys
@@ -8,7 +9,7 @@ import click
 
 import pywordseg
 
-from . import checking, finding, listing, results
+from . import checking, finding, listing, results, searching
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -32,15 +33,10 @@ def commands() -> None:
     """Find the recurring words in untranscribed speech."""
 
 
-for _command in (
-    finding.run,
-    checking.check,
-    finding.cluster,
-    results.evaluate,
-    results.show,
-    listing.plugins,
-):
-    commands.add_command(_command)
+for _module in (checking, finding, listing, results, searching):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            commands.add_command(_command)
 
 
 class _StandardError(logging.Handler):
@@ -53,6 +49,8 @@ class _StandardError(logging.Handler):
 def main() -> None:
     # Runs keep BLAS to one thread, and starting the others would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("pywordseg")
     log.addHandler(_StandardError())
     log.setLevel(logging.INFO)

@@ -83,6 +83,12 @@ evaluators = click.option(
     metavar="NAME",
     help="Score with this alone. Repeatable.  [default: all built-in ones]",
 )
+labels = click.option(
+    "--labels", type=PATH, help="A file that the report saved.  [default: RUN/labels.json]"
+)
+audio = _repeatable(
+    "--audio", "audio", "PATH", "Where the audio is now, if it has moved.", type=PATH
+)
 clusterer = click.option("--clusterer", metavar="NAME", help="The clusterer to use.")
 threads = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
 seed = click.option("--seed", type=int, help="Seed for all sampling.  [default: 0]")

@@ -31,6 +31,7 @@ def evaluate(source: Path, as_json: bool, **choices: Any) -> None:
 @click.argument("source", metavar="RUN", type=options.PATH)
 @click.argument("cluster", type=int, required=False)
 @options.gold
+@options.labels
 @click.option("--top", type=click.IntRange(1), help="Only this many clusters.  [default: all]")
 @options.as_json
 def show(source: Path, cluster: int | None, as_json: bool, **choices: Any) -> None:
@@ -44,3 +45,37 @@ def show(source: Path, cluster: int | None, as_json: bool, **choices: Any) -> No
         print_clusters(summaries)
     else:
         print_fragments(summaries[0])
+
+
+@click.command()
+@click.argument("source", metavar="RUN", type=options.PATH)
+@click.option("--out", type=options.PATH, help="The file to write.  [default: RUN/report.html]")
+@options.gold
+@options.labels
+@options.audio
+@click.option("--audio-minutes", type=float, help="The most audio to embed.  [default: 15]")
+@click.option("--no-audio", is_flag=True, help="Leave out everything that is made from the sound.")
+def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices: Any) -> None:
+    """Write a page on which to hear and name a run's clusters."""
+    if no_audio or audio_minutes is not None:
+        choices["audio_minutes"] = 0 if no_audio else audio_minutes
+    path = pywordseg.report(source, **choices)
+    click.echo(f"Open the report ({path.stat().st_size / 1e6:.1f} MB) in a browser: {path}")
+
+
+@click.command()
+@click.argument("source", metavar="RUN", type=options.PATH)
+@click.option(
+    "--format",
+    required=True,
+    type=click.Choice(
+        ["textgrid", "eaf", "audacity", "csv", "class", "clips"], case_sensitive=False
+    ),
+)
+@click.option("--out", type=options.PATH, help="The folder to write to.  [default: RUN/FORMAT]")
+@options.labels
+@options.audio
+def export(source: Path, format: str, out: Path | None, **choices: Any) -> None:
+    """Write a run's clusters for Praat, ELAN, Audacity or a spreadsheet, or as clips."""
+    files = pywordseg.export(source, format, out or source / format, **choices)
+    click.echo(f"Wrote {len(files)} files to {out or source / format}")

@@ -1,6 +1,7 @@
 """Prints results. Markup is off throughout, so users' names and labels stay text."""
 
 import json
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -56,6 +57,7 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
         print("The run has no clusters.")
         return
     with_gold = summaries[0].fragments[0].transcript is not None
+    labelled = any(summary.label for summary in summaries)
     rows = []
     for s in summaries:
         examples = [
@@ -64,14 +66,25 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
         ]
         listed = " | ".join(examples + ["…"] * (s.size > len(examples)))
         gold = [_word(s), None if s.purity is None else f"{s.purity:.0%}"] if with_gold else []
-        rows.append([s.cluster, s.size, s.speakers, f"{s.duration:.2f}", *gold, listed])
+        rows.append(
+            [
+                s.cluster,
+                *[s.label] * labelled,
+                s.size,
+                s.speakers,
+                f"{s.duration:.2f}",
+                *gold,
+                listed,
+            ]
+        )
     last = ["word", "purity>", "transcripts"] if with_gold else ["where"]
-    print_table(["cluster>", "size>", "speakers>", "seconds>", *last], rows)
+    print_table(["cluster>", *["label"] * labelled, "size>", "speakers>", "seconds>", *last], rows)
 
 
 def print_fragments(summary: "pywordseg.ClusterSummary") -> None:
     word = f", {_word(summary)}, purity {summary.purity:.0%}" if summary.word else ""
-    print(f"Cluster {summary.cluster}: {summary.size} fragments{word}")
+    label = f" ({summary.label})" if summary.label else ""
+    print(f"Cluster {summary.cluster}{label}: {summary.size} fragments{word}")
     shown = 4 if summary.fragments[0].transcript is None else 5
     print_table(
         ["recording", "start>", "end>", "speaker", "transcript"][:shown],
@@ -115,7 +128,7 @@ def print_run(run: "pywordseg.Run", as_json: bool) -> None:
         f"{counts['clusters']} clusters of {counts['fragments']} fragments, from "
         f"{counts['speech_seconds'] / 60:.1f} minutes of speech in {counts['utterances']} "
         f"utterances. {counts['unclustered']} matched fragments stay unclustered.\n"
-        f"Saved in {run.folder}. `pywordseg show` lists every cluster."
+        f"Saved in {run.folder}. To hear them: pywordseg report {shlex.quote(str(run.folder))}"
     )
 
 

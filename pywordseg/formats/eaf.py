@@ -1,18 +1,22 @@
 """ELAN's .eaf files. pympi is not used: it refuses valid ones, such as those without a schema
 location, and has no limits."""
 
+import os
+from itertools import count
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
+from ..audio import VIDEO_SUFFIXES
 from ..errors import InputError
 from .document import Document, Interval
 from .text import clean_name, reading
-from .tiers import interpret
+from .tiers import interpret, layered
 
 LARGEST_FILE = 256 << 20
 DEEPEST_NESTING = 32
+MIME_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quicktime"}
 DEPENDENT = "dependent"
 """The label of an interval on a dependent tier. No other label is kept."""
 
@@ -105,3 +109,53 @@ def read_eaf(path: Path) -> Document:
     except (ValueError, LookupError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise InputError(f"{path} cannot be read as an ELAN file: {reason}.") from None
+
+
+def format_eaf(intervals: list[Interval], media: Path, folder: Path) -> str:
+    """`folder` is where the file will lie."""
+    root = Element(
+        "ANNOTATION_DOCUMENT",
+        AUTHOR="pywordseg",
+        DATE="1970-01-01T00:00:00Z",
+        FORMAT="3.0",
+        VERSION="3.0",
+    )
+    root.set("xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance")
+    root.set("xsi:noNamespaceSchemaLocation", "http://www.mpi.nl/tools/elan/EAFv3.0.xsd")
+    header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+    # ELAN takes these links as they stand, so they are not percent-encoded.
+    relative = os.path.relpath(media.parent.resolve() / media.name, folder.resolve())
+    suffix = media.suffix.lower()
+    SubElement(
+        header,
+        "MEDIA_DESCRIPTOR",
+        MEDIA_URL=f"file://{media}",
+        MIME_TYPE=MIME_TYPES.get(suffix, "video/*" if suffix in VIDEO_SUFFIXES else "audio/*"),
+        RELATIVE_MEDIA_URL=relative if relative.startswith("../") else f"./{relative}",
+    )
+    SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(intervals))
+    order, numbers, slots = SubElement(root, "TIME_ORDER"), count(1), []
+    for name, own in layered(intervals).items():
+        tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF="fragment", TIER_ID=name)
+        for interval, number in zip(own, numbers, strict=False):
+            first, last = f"ts{2 * number - 1}", f"ts{2 * number}"
+            slots += [(interval.start, first), (interval.end, last)]
+            annotation = SubElement(
+                SubElement(tier, "ANNOTATION"),
+                "ALIGNABLE_ANNOTATION",
+                ANNOTATION_ID=f"a{number}",
+                TIME_SLOT_REF1=first,
+                TIME_SLOT_REF2=last,
+            )
+            SubElement(annotation, "ANNOTATION_VALUE").text = interval.label
+    for seconds, name in sorted(slots, key=lambda slot: slot[0]):
+        SubElement(order, "TIME_SLOT", TIME_SLOT_ID=name, TIME_VALUE=str(round(seconds * 1000)))
+    SubElement(
+        root,
+        "LINGUISTIC_TYPE",
+        GRAPHIC_REFERENCES="false",
+        LINGUISTIC_TYPE_ID="fragment",
+        TIME_ALIGNABLE="true",
+    )
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

@@ -14,9 +14,7 @@ _OTHER_TYPES = re.compile(
 )
 # Diarisers write a file's name as it is, spaces and all.
 _TURN = re.compile(
-    r"SPEAKER\s+(\S.*?)\s+(\S+)\s+(\S+)\s+(\S+)\s+<NA>\s+\S+\s+(\S.*?)(\s+(?:<NA>|"
-    + NUMBER
-    + r"))*"
+    rf"SPEAKER (.+?) (\S+) (\S+) (\S+) <NA> \S+ (.+?)(?: <NA>.*|(?: {NUMBER}){{0,2}})"
 )
 
 
@@ -25,7 +23,7 @@ def _parse(line: str) -> list[Interval]:
     if fields[0] != "SPEAKER" and _OTHER_TYPES.match(line):
         return []
     if len(fields) > 10 and (turn := _TURN.fullmatch(" ".join(fields[:40]))):
-        recording, channel, onset, length, speaker = turn.groups()[:5]
+        recording, channel, onset, length, speaker = turn.groups()
     elif fields[0] == "SPEAKER" and len(fields) >= 8:
         recording, channel, onset, length, speaker = *fields[1:5], fields[7]
     else:

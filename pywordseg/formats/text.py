@@ -48,7 +48,10 @@ def clean_name(name: str) -> str:
     name = name.strip()
     if not name.isprintable():
         unsafe = ("Cc", "Cs", "Zl", "Zp")
-        name = "".join("\ufffd" if unicodedata.category(c) in unsafe else c for c in name)
+        name = "".join(
+            "\ufffd" if unicodedata.category(c) in unsafe or c in "\ufffe\uffff" else c
+            for c in name
+        )
     return unicodedata.normalize("NFC", name)
 
 

@@ -1,8 +1,11 @@
-"""What a tier's name says of its contents and its speaker."""
+"""Tiers: what a name says of one's contents and speaker, and how exports fill them."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Literal
+
+from .document import Interval
 
 Role = Literal["words", "phones", "utterances", "other"]
 
@@ -31,3 +34,14 @@ def interpret(name: str) -> tuple[Role, str]:
                 return role, found[1]
     # Daylong annotation templates mark the speakers of interest with a star.
     return "utterances", name.rpartition("@")[2].rstrip("*")
+
+
+def layered(intervals: Iterable[Interval]) -> dict[str, list[Interval]]:
+    """Deals intervals out to as few tiers as keep them from overlapping, and at least one."""
+    tiers: list[list[Interval]] = [[]]
+    for interval in sorted(intervals, key=lambda interval: (interval.start, interval.end)):
+        free = next((t for t in tiers if not t or t[-1].end <= interval.start), None)
+        if free is None:
+            tiers.append(free := [])
+        free.append(interval)
+    return {f"{EXPORTED} {number}": tier for number, tier in enumerate(tiers, 1)}

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...context import Context
 from ...data import Floats, Ints
-from .space import in_blocks, principal_axes, sample_of, unit
+from ...dtw import unit
+from .space import in_blocks, principal_axes, sample_of
 
 PARTS = 6
 DIMS = 64

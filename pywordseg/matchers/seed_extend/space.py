@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...context import Context
 from ...data import Flags, Floats, Frames, Ints, Reals
-from ...dtw import GainDtw, Paths
+from ...dtw import GainDtw, Paths, unit
 
 BLOCK = 4096
 SAMPLE = 20_000
@@ -45,11 +45,6 @@ def sample_of(count: int, most: int, context: Context) -> Ints:
     if count <= most:
         return np.arange(count)
     return np.sort(np.random.default_rng(context.seed).choice(count, most, replace=False))
-
-
-def unit(vectors: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return np.asarray(vectors / np.maximum(lengths, 1e-12)[:, None])
 
 
 def principal_axes(centred: Floats, most: int) -> tuple[Reals, Reals]:

@@ -1,0 +1,107 @@
+"""The data for McInnes and Goldwater's Figure 1: a match's distance matrix, bands and path."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import contracts, settings
+from ..clustering import inner_edges, lexicon_order
+from ..context import Context
+from ..data import Clip, Frames
+from ..dtw import Dtw
+from ..errors import PywordsegError
+from ..excerpts import with_clips
+from ..media import Stretch, read_stretches, stretches_of
+from ..run_folder import Run
+from ..transcription import Transcription, overlapping
+
+LEADING = 30
+MARGIN = 0.25
+# This much audio around each fragment stands in for the corpus when features are normalised.
+SURROUNDINGS = 1.5
+MOST_PIXELS = 200
+
+
+def best_matches(run: Run) -> dict[int, tuple[int, int]]:
+    """For each leading cluster, the two rows of the lexicon that its best edge joins."""
+    graph, order = run.graph, lexicon_order(run.graph.fragments, run.clusters)
+    row = np.zeros(len(run.clusters), np.int64)
+    row[order] = np.arange(len(order))
+    cluster = run.clusters[graph.edges[:, 0]]
+    wanted = np.flatnonzero(inner_edges(run.clusters, graph) & (cluster > 0) & (cluster <= LEADING))
+    ranked = wanted[np.lexsort((-graph.distortion[wanted], graph.similarity[wanted]))]
+    return {
+        int(cluster[e]): (int(row[graph.edges[e, 0]]), int(row[graph.edges[e, 1]])) for e in ranked
+    }
+
+
+def _frames(run: Run, clips: list[Clip], speakers: list[int], context: Context) -> Frames:
+    def made_by(name: str, **options: Any) -> Frames:
+        features = settings.configure("features", name, options)
+        return contracts.normalise(features, with_clips(None, clips, speakers, features), context)
+
+    try:
+        return made_by(**run.record["options"]["features"])
+    except PywordsegError:
+        return made_by("mfcc")  # the page says which; the run's own may not be installed here
+
+
+def _axis(
+    run: Run, transcription: Transcription | None, row: int, start: float, end: float
+) -> dict[str, Any]:
+    axis: dict[str, Any] = {"row": row, "start": start, "end": end, "words": [], "phones": []}
+    for name in ("words", "phones") if transcription else ():
+        assert transcription
+        tier = getattr(run.gold, name)
+        held = overlapping(tier, transcription.track[[row]], np.array([start]), np.array([end]))
+        axis[name] = [
+            (tier.start[k], tier.end[k], tier.labels[tier.label[k]])
+            for k in range(held.first[0], held.end[0])
+        ]
+    return axis
+
+
+def draw(
+    run: Run, matches: dict[int, tuple[int, int]], files: dict[int, Path], context: Context
+) -> dict[int, dict[str, Any]]:
+    if not matches:
+        return {}
+    lexicon, rows = run.lexicon, [row for pair in matches.values() for row in pair]
+    everywhere = stretches_of(lexicon, SURROUNDINGS)
+    stretches: list[Stretch] = [everywhere[row] for row in rows]
+
+    def clip(k: int, samples: Any) -> Clip:
+        return Clip(samples, run.corpus.recordings[stretches[k].recording], stretches[k].start)
+
+    speakers = run.corpus.speaker_index[lexicon.utterance[rows]].tolist()
+    frames = _frames(run, read_stretches(files, stretches, clip, context), speakers, context)
+    origins = np.array([stretch.start for stretch in stretches])[:, None]
+    times = np.column_stack([lexicon.start[rows], lexicon.end[rows]]) - origins
+    inner, outer = (
+        np.rint((times + np.array([-margin, margin])) / frames.step)
+        .astype(np.int64)
+        .clip([0, 1], frames.lengths[:, None] - [1, 0])
+        for margin in (0, MARGIN)
+    )
+    dtw, firsts = Dtw(frames.values), frames.offsets[:-1, None]
+    transcription = Transcription(lexicon, run.gold) if run.gold else None
+    pictures = {}
+    for k, cluster in enumerate(matches):
+        pair = [2 * k, 2 * k + 1]
+        cells = dtw.distances((firsts + outer)[pair])
+        path = dtw.trace_whole((firsts + inner)[pair]).steps + (inner - outer)[pair, 0]
+        stride = max(cells.shape) // MOST_PIXELS + 1
+        cells = cells[::stride, ::stride]
+        shades = (255 * cells / (np.quantile(cells, 0.8) + 1e-9)).clip(0, 255).astype(np.uint8)
+        edges = (origins + outer * frames.step).round(3).tolist()
+        pictures[cluster] = {
+            "axes": [_axis(run, transcription, rows[side], *edges[side]) for side in pair],
+            "shape": shades.shape,
+            "cells": base64.b64encode(shades.tobytes()).decode(),
+            "path": ((path + 0.5) * frames.step).round(3).tolist(),
+            "radius": run.record["options"]["matcher"].get("band_radius"),
+            "features": frames.name,
+        }
+    return pictures
