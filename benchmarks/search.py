@@ -48,7 +48,7 @@ def average_precision(word, spans):
     return total / wanted
 
 
-ranker, vectors = Ranker(frames.values, frames.offsets, threads=1), unit(frames.values)
+ranker, vectors = Ranker(frames, len(frames), threads=1), unit(frames.values)
 
 
 def ours(query):

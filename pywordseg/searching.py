@@ -174,9 +174,7 @@ def search(
             copy = first + (heard.speaker_index if len(own) > 1 else 0)
             spans.append(frames.offsets[copy, None] + inside.clip([0, 1], [length - 1, length]))
             first += len(own)
-        places = Ranker(frames.values, frames.offsets[: count + 1], context.threads).rank(
-            spans, top
-        )
+        places = Ranker(frames, count, context.threads).rank(spans, top)
     hits = []
     for index, span, distortion in zip(*places, strict=True):
         utterance = heard.utterances[index]

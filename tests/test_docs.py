@@ -33,3 +33,10 @@ def test_the_plugin_example(tmp_path, monkeypatch):
 
     run = pywordseg.run(DEMO, clusterer=BestPairs())
     assert {summary.size for summary in pywordseg.show(run)} == {2}
+
+
+def test_the_listening_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(example("listening.md", "python"), {})
+    assert len(capsys.readouterr().out.splitlines()) == 3
+    assert len(list((tmp_path / "grids").glob("*.TextGrid"))) == 5

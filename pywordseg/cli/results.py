@@ -53,7 +53,7 @@ def show(source: Path, cluster: int | None, as_json: bool, **choices: Any) -> No
 @options.gold
 @options.labels
 @options.audio
-@click.option("--audio-minutes", type=float, help="The most audio to embed.  [default: 15]")
+@click.option("--audio-minutes", type=float, help="The most audio to embed.  [default: 30]")
 @click.option("--no-audio", is_flag=True, help="Leave out everything that is made from the sound.")
 def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices: Any) -> None:
     """Write a page on which to hear and name a run's clusters."""

@@ -106,7 +106,7 @@ function drawAxis(pen, axis, scale, outwards) {
 
 function drawMatch(canvas, { axes, shape, cells, path, radius }) {
   const [spans, margin] = [axes.map((axis) => axis.end - axis.start), 64];
-  const scale = 380 / Math.max(...spans);
+  const scale = 320 / Math.max(...spans);
   const [width, height] = spans.map((seconds) => seconds * scale);
   const pen = sharpPen(canvas, margin + width + 8, height + margin);
   canvas.style.width = `${margin + width + 8}px`;

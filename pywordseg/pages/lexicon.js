@@ -121,7 +121,7 @@ function describeBudget(members) {
   if (!DATA.chunks.length) return "This report holds no audio.";
   return !lacking ? "" : `${plural(lacking, "fragment")} here cannot be played: the report holds ` +
     `${(DATA.seconds / 60).toFixed(1)} minutes of audio, best clusters first. To hear the rest, run ` +
-    "pywordseg export RUN --format clips, or pywordseg report RUN --audio-minutes 60.";
+    "pywordseg export RUN --format clips, or pywordseg report RUN --audio-minutes 120.";
 }
 
 function choose(cluster) {

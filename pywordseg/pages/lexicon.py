@@ -18,7 +18,7 @@ from ..stored import gold_of, labels_file, opened
 from ..summary import summarise
 from . import page, pictures, sound
 
-AUDIO_MINUTES = 15.0
+AUDIO_MINUTES = 30.0
 MOST_AUDIO_MINUTES = 600
 
 

@@ -16,7 +16,7 @@ from ..media import Stretch, read_stretches
 
 CONTEXT = 0.6
 # Every cluster gets this many of its most central fragments before any gets more.
-FIRST_FEW = 6
+FIRST_FEW = 12
 TICK = 0.2
 # Each Ogg file starts with 3 kB of tables, and the page decodes a whole one to play any of it.
 CHUNK_SECONDS = 15
