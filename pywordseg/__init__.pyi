@@ -8,6 +8,7 @@ from .data import Lexicon as Lexicon
 from .data import MatchGraph as MatchGraph
 from .data import Recording as Recording
 from .data import Tier as Tier
+from .data import Transcript as Transcript
 from .data import Utterance as Utterance
 from .errors import InputError as InputError
 from .errors import OptionError as OptionError
@@ -15,6 +16,7 @@ from .errors import OutputError as OutputError
 from .errors import PluginError as PluginError
 from .errors import PywordsegError as PywordsegError
 from .exporting import export as export
+from .features.normalisation import z_scores as z_scores
 from .formats.document import Problem as Problem
 from .interfaces import Clusterer as Clusterer
 from .interfaces import Evaluator as Evaluator
@@ -22,7 +24,14 @@ from .interfaces import Features as Features
 from .interfaces import Matcher as Matcher
 from .interfaces import Plugin as Plugin
 from .interfaces import Preset as Preset
+from .interfaces import Segmenter as Segmenter
 from .pages.lexicon import report as report
+from .phonotactics.classifying import classes as classes
+from .phonotactics.induction import SoundClasses as SoundClasses
+from .phonotactics.model import Model as Model
+from .phonotactics.segmenting import Parser as Parser
+from .phonotactics.segmenting import Segmentation as Segmentation
+from .phonotactics.segmenting import segment as segment
 from .pipeline import check as check
 from .pipeline import listen as listen
 from .pipeline import run as run

@@ -67,7 +67,8 @@ class _Container:
     def __init__(self, container: Any) -> None:
         self.container, self.track = container, container.streams.audio[0]
         self.origin = (container.start_time or 0) / 1e6
-        self.header = Header((container.duration or 0) / 1e6, self.track.rate, self.track.channels)
+        codec, seconds = self.track.codec_context, (container.duration or 0) / 1e6
+        self.header = Header(seconds, codec.sample_rate, codec.layout.nb_channels)
 
     def blocks(self, start: int) -> Iterator[Floats]:
         import av

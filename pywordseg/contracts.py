@@ -1,6 +1,7 @@
 """Calls plugins, and checks what they give back before anything else relies on it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .context import Context
-from .data import Alignment, Clip, Floats, Frames, Ints, Lexicon, MatchGraph
-from .interfaces import Clusterer, Evaluator, Features, Matcher, Scores
+from .data import Alignment, Clip, Flags, Floats, Frames, Ints, Lexicon, MatchGraph, Transcript
+from .interfaces import Clusterer, Evaluator, Features, Learned, Matcher, Scores, Segmenter
 from .settings import Stage
 
 LARGEST_VALUE = 1e6
@@ -97,13 +98,39 @@ def cluster(stage: Stage[Clusterer], graph: MatchGraph, context: Context) -> Int
     return _numbers(stage, "labels", labels, (len(graph.fragments),), np.int64)
 
 
+def _plain(stage: Stage[Any], what: str, given: Any) -> dict[str, Any]:
+    try:
+        text = json.dumps({**given}, allow_nan=False, default=lambda value: value.tolist())
+    except (AttributeError, TypeError, ValueError) as error:
+        raise stage.fault(f"gave {what} that JSON cannot hold: {error}.") from None
+    return dict(json.loads(text))
+
+
 def evaluate(
     stage: Stage[Evaluator], lexicon: Lexicon, gold: Alignment, context: Context
 ) -> Scores:
     with stage.blamed():
         scores = stage.plugin.evaluate(lexicon, gold, context)
-    try:
-        text = json.dumps({**scores}, allow_nan=False, default=lambda value: value.tolist())
-    except (AttributeError, TypeError, ValueError) as error:
-        raise stage.fault(f"gave scores that JSON cannot hold: {error}.") from None
-    return dict(json.loads(text))
+    return _plain(stage, "scores", scores)
+
+
+def learn(stage: Stage[Segmenter], transcript: Transcript, context: Context) -> Learned:
+    with stage.blamed():
+        learned = stage.plugin.learn(transcript, context)
+    return _plain(stage, "a model", learned)
+
+
+def parser(stage: Stage[Segmenter], learned: Learned) -> Callable[[Transcript], Flags]:
+    with stage.blamed():
+        parse = stage.plugin.parser(learned)
+
+    def checked(transcript: Transcript) -> Flags:
+        with stage.blamed():
+            ends = np.asarray(parse(transcript))
+        if ends.shape != transcript.phones.shape or ends.dtype != bool:
+            raise stage.fault(
+                f"gave {ends.dtype} of shape {ends.shape}, not a bool for each phone."
+            )
+        return np.asarray(ends | transcript.final)
+
+    return checked

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -208,6 +209,49 @@ class Alignment:
     """Recording and speaker; the speaker is "" where the gold names none."""
     words: Tier
     phones: Tier
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    """Utterances as phones, with no word marks."""
+
+    phones: Ints
+    """Places in `inventory`, utterance after utterance."""
+    offsets: Ints
+    """Utterance u has the phones from offsets[u] to offsets[u + 1]. None is empty."""
+    inventory: tuple[str, ...]
+
+    @classmethod
+    def of(cls, utterances: Sequence[Sequence[str]]) -> Self:
+        flat = list(chain.from_iterable(utterances))
+        index = {phone: k for k, phone in enumerate(sorted(set(flat)))}
+        phones = np.fromiter(map(index.__getitem__, flat), np.int64, len(flat))
+        return cls(phones, offsets_of([len(each) for each in utterances]), tuple(index))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def final(self) -> Flags:
+        """Which phones end an utterance."""
+        final = np.zeros(len(self.phones), bool)
+        final[self.offsets[1:] - 1] = True
+        return final
+
+    @property
+    def initial(self) -> Flags:
+        return np.roll(self.final, 1)
+
+    def select(self, utterances: Ints) -> Self:
+        lengths = np.diff(self.offsets)[utterances]
+        phones = self.phones[ranges(self.offsets[utterances], lengths)]
+        return replace(self, phones=phones, offsets=offsets_of(lengths))
+
+    def coded(self, inventory: Sequence[str]) -> Self:
+        """In another inventory, followed by one entry, "", for every phone that it lacks."""
+        index = {phone: k for k, phone in enumerate(inventory)}
+        codes = np.array([index.get(phone, len(index)) for phone in self.inventory], np.int64)
+        return replace(self, phones=codes[self.phones], inventory=(*inventory, ""))
 
 
 def offsets_of(lengths: Ints | Sequence[int]) -> Ints:

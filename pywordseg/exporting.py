@@ -15,9 +15,9 @@ from .errors import InputError, OptionError
 from .formats.class_file import format_class_file
 from .formats.document import Interval
 from .formats.eaf import format_eaf
-from .formats.table import format_csv
+from .formats.table import format_spreadsheet
 from .formats.textgrid import format_textgrid
-from .pipeline import Paths, StrPath, as_paths
+from .paths import Paths, StrPath, as_paths
 from .run_folder import Run
 from .stored import reviewed
 
@@ -113,11 +113,7 @@ def export(
     if format == "csv":
         rows = ((*row, run.labels.get(row[0], "")) for row in run.lexicon.rows())
         header = ("cluster", "recording", "start", "end", "speaker", "label")
-        # Without the byte-order mark, Excel garbles every label that is not ASCII.
-        texts = {"lexicon.csv": format_csv([header, *rows])}
-        texts["lexicon.csv"] = (
-            "\ufeff" * (not texts["lexicon.csv"].isascii()) + texts["lexicon.csv"]
-        )
+        texts = {"lexicon.csv": format_spreadsheet([header, *rows])}
     elif format == "class":
         texts = {"lexicon.class": format_class_file(run.lexicon)}
     else:

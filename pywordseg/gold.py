@@ -155,9 +155,14 @@ def _tier(tracks: Tracks, keys: list[tuple[str, str]]) -> Tier:
 
 
 def read_gold(
-    paths: Sequence[Path], corpus: Corpus | None, selection: Selection, problems: list[Problem]
+    paths: Sequence[Path],
+    corpus: Corpus | None,
+    selection: Selection,
+    problems: list[Problem],
+    speakers_apart: bool = False,
 ) -> Alignment:
-    """The gold of what the corpus holds; without one, all of it."""
+    """The gold of what the corpus holds. Without one it is all of it, in one track a recording
+    unless `speakers_apart`."""
     # A whole recording's gold serves for its first minutes too.
     pairing = Pairing(corpus.recordings, selection.offset, most_outside=1) if corpus else None
     tiers: dict[str, Tracks] = {"words": defaultdict(dict), "phones": defaultdict(dict)}
@@ -191,7 +196,7 @@ def read_gold(
         heard[corpus.recordings[utterance.recording].id].add(utterance.speaker)  # type: ignore[union-attr]
     for name, tracks in tiers.items():
         _check(name, tracks, problems)
-        tiers[name] = _for_speakers(tracks, heard)
+        tiers[name] = tracks if speakers_apart else _for_speakers(tracks, heard)
         if corpus and (selection.speakers or selection.tiers):
             _heard_alone(tiers[name], corpus)
     keys = sorted({key for tracks in tiers.values() for key, units in tracks.items() if units})

@@ -1,15 +1,16 @@
 """What a plugin of each kind must offer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict
 
 from .context import Context
-from .data import Alignment, Clip, Floats, Frames, Ints, Lexicon, MatchGraph
+from .data import Alignment, Clip, Flags, Floats, Frames, Ints, Lexicon, MatchGraph, Transcript
 
 Scores = dict[str, Any]
+Learned = dict[str, Any]
 
 
 class Plugin(BaseModel):
@@ -57,6 +58,15 @@ class Evaluator(Protocol):
 
     def evaluate(self, lexicon: Lexicon, gold: Alignment, context: Context) -> Scores:
         """Numbers by name, nested at will. None stands for a score that is undefined."""
+
+
+@runtime_checkable
+class Segmenter(Protocol):
+    def learn(self, transcript: Transcript, context: Context) -> Learned:
+        """All that `parser` needs, in a form that JSON can hold."""
+
+    def parser(self, learned: Learned) -> Callable[[Transcript], Flags]:
+        """A function that says which phones end a word. It may meet new phones."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -20,20 +19,14 @@ from .gathering import gather
 from .gold import gold_files, read_gold
 from .interfaces import Evaluator, Matcher, Scores
 from .journal import Journal
+from .paths import Paths, StrPath, as_paths
 from .run_folder import Run, save_run
 from .settings import Choice, General, Settings, Stage
 from .survey import Survey, file_hash, report, survey
 
-StrPath = str | PathLike[str]
-Paths = StrPath | Sequence[StrPath]
-
 DEMO = Path(__file__).parent / "demo"
 
 log = logging.getLogger("pywordseg")
-
-
-def as_paths(given: Paths) -> list[Path]:
-    return [Path(p) for p in ([given] if isinstance(given, str | PathLike) else given)]
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 
 from .errors import OptionError, PluginError
 
-KINDS = ("features", "matchers", "clusterers", "evaluators", "presets")
+KINDS = ("features", "matchers", "clusterers", "evaluators", "segmenters", "presets")
 
 
 @dataclass(frozen=True)

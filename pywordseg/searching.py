@@ -17,7 +17,8 @@ from .formats.text import BadLine, parse_span
 from .gathering import gather
 from .listening import loudness
 from .pairing import Pairing
-from .pipeline import Paths, StrPath, as_paths, look_over, working
+from .paths import Paths, StrPath, as_paths
+from .pipeline import look_over, working
 from .ranking import Ranker
 from .run_folder import Run
 from .settings import Choice

@@ -14,7 +14,7 @@ from . import registry
 from .context import available_cores
 from .errors import OptionError, PluginError, PywordsegError
 from .formats.text import read_text
-from .interfaces import Clusterer, Evaluator, Features, Matcher, Plugin, Preset
+from .interfaces import Clusterer, Evaluator, Features, Matcher, Plugin, Preset, Segmenter
 from .selection import Selection
 from .speech import SpeechDetector
 
@@ -24,6 +24,7 @@ PROTOCOLS: dict[str, Any] = {
     "matchers": Matcher,
     "clusterers": Clusterer,
     "evaluators": Evaluator,
+    "segmenters": Segmenter,
 }
 KIND_OF_STAGE = {"features": "features", "matcher": "matchers", "clusterer": "clusterers"}
 

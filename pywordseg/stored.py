@@ -15,17 +15,8 @@ from .gold import gold_files, read_gold
 from .interfaces import Evaluator, Scores
 from .journal import Journal
 from .labels import LABELS, apply_labels, read_labels
-from .pipeline import (
-    Paths,
-    StrPath,
-    as_paths,
-    destination,
-    finish,
-    hashes,
-    score,
-    usable_evaluators,
-    working,
-)
+from .paths import Paths, StrPath, as_paths
+from .pipeline import destination, finish, hashes, score, usable_evaluators, working
 from .run_folder import Run, load_run
 from .selection import Selection
 from .settings import Choice, General, Stage

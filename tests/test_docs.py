@@ -40,3 +40,8 @@ def test_the_listening_example(tmp_path, monkeypatch, capsys):
     exec(example("listening.md", "python"), {})
     assert len(capsys.readouterr().out.splitlines()) == 3
     assert len(list((tmp_path / "grids").glob("*.TextGrid"))) == 5
+
+
+def test_the_transcripts_example(capsys):
+    exec(example("transcripts.md", "python"), {})
+    assert capsys.readouterr().out.splitlines()[-1].replace(" ", "") == "siD6dOgi"

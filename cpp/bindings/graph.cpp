@@ -15,6 +15,16 @@ void register_graph(py::module_& module) {
       },
       "scores"_a);
   module.def(
+      "expected_counts",
+      [](const Array<std::int32_t>& labels, const Array<double>& weights) {
+        if (labels.ndim() != 2) throw std::invalid_argument("labels must be a matrix");
+        return to_array(without_gil([&] {
+          return expected_counts(labels.data(), labels.shape(0), labels.shape(1), weights.data(),
+                                 weights.size());
+        }));
+      },
+      "labels"_a, "weights"_a);
+  module.def(
       "cluster_by_ratio",
       [](Index nodes, const Array<Index>& ends, const Array<double>& weights) {
         if (ends.size() != 2 * weights.size()) {

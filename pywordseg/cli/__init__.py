@@ -9,7 +9,7 @@ import click
 
 import pywordseg
 
-from . import checking, finding, listing, results, searching
+from . import checking, finding, listing, results, searching, transcripts
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -33,7 +33,7 @@ def commands() -> None:
     """Find the recurring words in untranscribed speech."""
 
 
-for _module in (checking, finding, listing, results, searching):
+for _module in (checking, finding, listing, results, searching, transcripts):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             commands.add_command(_command)
@@ -50,7 +50,7 @@ def main() -> None:
     # Runs keep BLAS to one thread, and starting the others would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("pywordseg")
     log.addHandler(_StandardError())
     log.setLevel(logging.INFO)

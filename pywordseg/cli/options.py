@@ -29,6 +29,7 @@ def _repeatable(flag: str, name: str, metavar: str, text: str, **more: Any) -> C
 silences = _repeatable(
     "--silence", "silences", "LABEL", "A label for silence, in place of sil, sp and so on."
 )
+speakers = _repeatable("--speaker", "speakers", "NAME", "Keep this speaker alone.")
 _SELECTION = (
     _repeatable(
         "--segments",
@@ -37,7 +38,7 @@ _SELECTION = (
         "Utterance times, in place of the files beside the audio.",
         type=PATH,
     ),
-    _repeatable("--speaker", "speakers", "NAME", "Keep this speaker alone."),
+    speakers,
     _repeatable("--tier", "tiers", "NAME", "Take utterances from this TextGrid or ELAN tier."),
     click.option("--channel", type=int, help="Hear this channel, from 1.  [default: the mix]"),
     _repeatable(

@@ -48,4 +48,4 @@ class Mfcc(Plugin):
         return np.hstack([cepstra, deltas, _slopes(deltas)])
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
-        return replace(frames, values=z_scores(frames))
+        return replace(frames, values=z_scores(frames, context))

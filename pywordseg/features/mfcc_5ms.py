@@ -29,7 +29,7 @@ class Mfcc5ms(Plugin):
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
         values = np.empty((len(frames.values), 2 * CEPSTRA), np.float32)
-        values[:, :CEPSTRA] = z_scores(frames)
+        values[:, :CEPSTRA] = z_scores(frames, context)
         for rows in np.split(values, frames.offsets[1:-1]):
             rows[:, CEPSTRA:] = DELTA_WEIGHT * differences(rows[:, :CEPSTRA])
         return replace(frames, values=values)

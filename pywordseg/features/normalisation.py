@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ..context import Context
 from ..data import Floats, Frames
 
 
-def z_scores(frames: Frames) -> Floats:
+def z_scores(frames: Frames, context: Context) -> Floats:
     """Each dimension with zero mean and unit variance over each speaker's speech."""
     dims = frames.values.shape[1]
     counts = np.bincount(frames.speakers, frames.lengths).clip(1)[:, None]

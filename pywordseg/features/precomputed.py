@@ -116,4 +116,4 @@ class Precomputed(Plugin):
         )
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
-        return replace(frames, values=z_scores(frames)) if self.z_score else frames
+        return replace(frames, values=z_scores(frames, context)) if self.z_score else frames

@@ -14,6 +14,9 @@ LONGEST_PAUSE = 0.3
 _BULLET = re.compile("\x15([^\x15]*)\x15")
 # Old files name the medium in every bullet. A hyphen tells CLAN's player to skip what follows.
 _TIMES = re.compile(r'(?:%(?:snd|mov):"[^"]*"_)?(\d+)_(\d+)-?')
+_NO_PHONE = re.compile(
+    r"\([\d:.]+\)|(?<!\S)(?:xxx|yyy|\*|[?!,])(?!\S)|[\u02c8\u02cc\u2039\u203a.^+]"
+)
 
 
 class Turn(NamedTuple):
@@ -87,3 +90,13 @@ def read_chat_words(path: Path) -> Document:
     """The %wor tiers."""
     turns, media = read_turns(path)
     return Document(path, media=media, roles=True).add(turns, _words)
+
+
+def read_chat_phones(path: Path) -> list[tuple[str, list[str]]]:
+    """Each %pho tier's speaker and words, without pauses, untranscribed stretches, and the marks
+    of stress, syllables and groups."""
+    tiers = (
+        (turn.speaker, _BULLET.sub(" ", turn.tiers.get("%pho") or turn.tiers.get("%xpho") or ""))
+        for _, turn in read_turns(path)[0]
+    )
+    return [(clean_name(who), clean_name(_NO_PHONE.sub("", tier)).split()) for who, tier in tiers]

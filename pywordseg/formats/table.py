@@ -30,6 +30,12 @@ def format_csv(rows: Iterable[Sequence[object]]) -> str:
     return out.getvalue()
 
 
+def format_spreadsheet(rows: Iterable[Sequence[object]]) -> str:
+    """Without the byte-order mark, Excel garbles every label that is not ASCII."""
+    text = format_csv(rows)
+    return text if text.isascii() else "\ufeff" + text
+
+
 def format_clusters(lexicon: Lexicon) -> str:
     return format_csv([("cluster", "recording", "start", "end", "speaker"), *lexicon.rows()])
 

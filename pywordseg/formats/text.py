@@ -27,9 +27,9 @@ def reading(path: Path, largest: int = LARGEST_FILE) -> Iterator[None]:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
     try:
-        with reading(path):
+        with reading(path, largest):
             return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1

@@ -11,7 +11,8 @@ from ..clustering import centrality, lexicon_order
 from ..errors import OptionError, OutputError
 from ..formats.table import format_clusters
 from ..labels import marks_by_row, read_labels
-from ..pipeline import DEMO, Paths, StrPath, as_paths, working
+from ..paths import Paths, StrPath, as_paths
+from ..pipeline import DEMO, working
 from ..run_folder import REPORT, Run
 from ..settings import General
 from ..stored import gold_of, labels_file, opened

@@ -1,6 +1,7 @@
 """The shell that every HTML page shares: one file that loads nothing."""
 
 import json
+from collections.abc import Iterable, Sequence
 from html import escape
 from importlib import resources
 from typing import Any
@@ -31,3 +32,25 @@ def render(title: str, body: str, scripts: tuple[str, ...] = (), data: Any = Non
         f"<title>{escape(title)}</title>\n<style>\n{asset('style.css')}</style>\n</head>\n"
         f"<body>\n{body}\n{script if scripts else ''}\n</body>\n</html>\n"
     )
+
+
+def table(rows: Iterable[Sequence[object]]) -> str:
+    """The first row is the header."""
+    lines = (
+        "".join(f"<{kind}>{escape(str(cell))}</{kind}>" for cell in row)
+        for k, row in enumerate(rows)
+        for kind in ["td" if k else "th"]
+    )
+    return f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+
+
+def sheet(title: str, contents: str, caption: str = "") -> str:
+    """`contents` is HTML."""
+    note = f"<figcaption>{escape(caption)}</figcaption>"
+    return f"<figure><h2>{escape(title)}</h2>{contents}{note}</figure>"
+
+
+def render_sheets(title: str, summary: str, sheets: Iterable[str]) -> str:
+    """A page of figures and tables."""
+    head = f'<header><h1>{escape(title)}</h1><span class="faint">{escape(summary)}</span></header>'
+    return render(f"{title} - pywordseg", f'{head}<div class="sheets">{"".join(sheets)}</div>')

@@ -1,0 +1,1 @@
+"""Phone transcripts: their sound classes, and their segmentation into words."""

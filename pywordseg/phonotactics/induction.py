@@ -1,0 +1,169 @@
+"""Muzinich's sound classes: the SVD of a bigram table, and Ward's clustering of its factors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ..data import Ints, Reals
+from ..errors import InputError
+from ..interfaces import Plugin
+from .bigrams import find_vowels, pooled, shares
+
+EDGE = "edge"
+
+
+class ClassOptions(Plugin):
+    components: int = Field(4, ge=1, le=1000)
+    """How many principal components the clustering uses."""
+    classes: int = Field(5, ge=3, le=1000)
+    """How many classes, with the turn edges as one of them."""
+    normalise: Literal["columns", "rows"] = "columns"
+    """What is z-scored. The paper takes columns."""
+
+
+class Tree(NamedTuple):
+    phones: Ints
+    """Its leaves, as places in the inventory."""
+    merges: Reals
+    """A SciPy linkage matrix."""
+
+
+class Factors(NamedTuple):
+    variance: Reals
+    """Each component's share."""
+    preceding: Reals
+    """The paper's Ue: a row for each phone, then for a turn's start, then for its end."""
+    following: Reals
+    """The paper's Ve, in the same order."""
+
+
+class Analysis(NamedTuple):
+    """How the classes came about."""
+
+    options: ClassOptions
+    inventory: tuple[str, ...]
+    bigrams: Ints
+    factors: Factors
+    consonants: Tree
+    vowels: Tree
+
+
+@dataclass(frozen=True, eq=False)
+class SoundClasses:
+    """The tables have the preceding class in rows and the following one in columns."""
+
+    names: tuple[str, ...]
+    counts: Ints
+    classes: dict[str, str]
+    """Each phone's class."""
+    analysis: Analysis | None = None
+    """None where only a table of counts was given."""
+
+    @cached_property
+    def residuals(self) -> Reals:
+        """Pearson's."""
+        expected = np.outer(self.counts.sum(1), shares(self.counts.sum(0)))
+        return np.asarray((self.counts - expected) / np.sqrt(np.where(expected, expected, 1)))
+
+    @property
+    def automaton(self) -> Reals:
+        """The probability of each class after each."""
+        return shares(self.counts, 1)
+
+    @property
+    def variance(self) -> Reals:
+        return self.analysis.factors.variance if self.analysis else np.zeros(0)
+
+    def members(self) -> dict[str, list[str]]:
+        """Each class's phones."""
+        used = sorted(set(self.classes.values()), key=self.names.index)
+        return {name: [p for p, own in self.classes.items() if own == name] for name in used}
+
+    def chi_square(self) -> dict[str, float]:
+        from scipy.special import chdtrc
+
+        statistic = float(np.square(self.residuals).sum())
+        rows, columns = (max(int(self.counts.any(axis).sum()) - 1, 0) for axis in (1, 0))
+        p = float(chdtrc(rows * columns, statistic)) if rows * columns else 1.0
+        return {"statistic": statistic, "degrees_of_freedom": rows * columns, "p": p}
+
+    def describe_test(self) -> str:
+        statistic, freedom, p = self.chi_square().values()
+        chance = "< 0.001" if p < 0.001 else f"= {p:.3f}"
+        return f"Chi-square is {statistic:.1f} on {freedom} degrees of freedom, p {chance}."
+
+    def tables(self) -> dict[str, Any]:
+        return {"counts": self.counts, "residuals": self.residuals, "automaton": self.automaton}
+
+    def to_json(self) -> dict[str, Any]:
+        tables = {
+            name: {
+                a: dict(zip(self.names, row, strict=True))
+                for a, row in zip(self.names, table.tolist(), strict=True)
+            }
+            for name, table in self.tables().items()
+        }
+        head = {"classes": self.classes, "variance": self.variance.tolist()}
+        return head | tables | {"chi_square": self.chi_square()}
+
+
+def factorise(bigrams: Ints, normalise: str) -> Factors:
+    start = len(bigrams) - 1
+    counts = np.insert(np.pad(bigrams, ((0, 1), (0, 0))), start, 0, axis=1)
+    # Without the step from each turn's end to the next one's start, a column has no variance.
+    counts[start + 1, start] = bigrams[start].sum() - 1
+    logs, axis = np.log1p(counts), int(normalise == "rows")
+    spread = logs.std(axis, keepdims=True)
+    scores = (logs - logs.mean(axis, keepdims=True)) / np.where(spread, spread, 1)
+    left, values, right = np.linalg.svd(scores)
+    # A component's sign is arbitrary, and LAPACK's choice differs between machines.
+    scale = np.sqrt(values) * np.sign(left[np.abs(left).argmax(0), np.arange(len(values))])
+    return Factors(shares(values**2), left * scale, right.T * scale)
+
+
+def _ward(points: Reals, phones: Ints) -> Tree:
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import pdist
+
+    merges = linkage(pdist(points[phones]), "ward") if len(phones) > 1 else np.zeros((0, 4))
+    return Tree(phones, merges)
+
+
+def _cut(tree: Tree, count: int) -> list[Ints]:
+    from scipy.cluster.hierarchy import cut_tree
+
+    if count == len(tree.phones):
+        return list(tree.phones[:, None])
+    labels = cut_tree(tree.merges, count)[:, 0]
+    return [tree.phones[labels == k] for k in range(count)]
+
+
+def induce(inventory: tuple[str, ...], bigrams: Ints, options: ClassOptions) -> SoundClasses:
+    if len(inventory) < options.classes - 1:
+        raise InputError(
+            f"The text has {len(inventory)} different phone(s), too few for {options.classes - 1} "
+            "classes beside the edges. Give more text, or ask for fewer classes."
+        )
+    factors, everything = factorise(bigrams, options.normalise), np.arange(len(inventory))
+    preceding, following = (scores[:, : options.components] for scores in factors[1:])
+    vowels = find_vowels(bigrams)
+    trees = _ward(preceding, everything[~vowels]), _ward(following, everything[vowels])
+    # Each tree is split once, consonants first, and from then on where it is highest.
+    splits = sorted(
+        (depth > 0, -height * (depth > 0), side)
+        for side, tree in enumerate(trees)
+        for depth, height in enumerate(tree.merges[::-1, 2])
+    )
+    sizes = np.bincount([0, 1, *(side for *_, side in splits[: options.classes - 3])])
+    names: list[str] = []
+    group, frequency = np.zeros(len(inventory), np.int64), bigrams.sum(1)
+    for letter, tree, size in zip("CV", trees, sizes.tolist(), strict=True):
+        for k, phones in enumerate(sorted(_cut(tree, size), key=lambda p: -frequency[p].sum()), 1):
+            group[phones] = len(names)
+            names.append(f"{letter}{k}")
+    classes = {phone: names[k] for phone, k in zip(inventory, group.tolist(), strict=True)}
+    analysis = Analysis(options, inventory, bigrams, factors, *trees)
+    return SoundClasses((*names, EDGE), pooled(bigrams, group), classes, analysis)
