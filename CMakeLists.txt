@@ -17,6 +17,7 @@ add_library(core STATIC
   cpp/dtw/frames.cpp
   cpp/dtw/growth.cpp
   cpp/dtw/job.cpp
+  cpp/dtw/lcma.cpp
   cpp/dtw/segmental.cpp
   cpp/edit/edit_model.cpp
   cpp/graph/lattice.cpp
@@ -32,7 +33,7 @@ endif()
 function(add_kernels name lanes)
   add_library(kernels_${name} OBJECT cpp/kernels/kernels.cpp)
   target_compile_definitions(kernels_${name} PRIVATE PYWORDSEG_SET=${name} PYWORDSEG_LANES=${lanes})
-  target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast -Wno-psabi)
+  target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast -fno-math-errno -Wno-psabi)
   if(ARGN)
     target_compile_definitions(kernels_${name} PRIVATE "PYWORDSEG_TARGET=\"${ARGN}\"")
   endif()

@@ -15,6 +15,7 @@ from .errors import OptionError as OptionError
 from .errors import OutputError as OutputError
 from .errors import PluginError as PluginError
 from .errors import PywordsegError as PywordsegError
+from .errors import WorkerError as WorkerError
 from .exporting import export as export
 from .features.normalisation import z_scores as z_scores
 from .formats.document import Problem as Problem

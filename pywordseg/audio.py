@@ -1,7 +1,7 @@
 """Decodes audio and video files to mono at 16 kHz, a block at a time."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -154,7 +154,18 @@ def read_blocks(path: Path, channel: int = 0, start: int = 0) -> Iterator[Floats
             yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def slices(blocks: Iterable[Floats], spans: Iterable[tuple[int, int]]) -> Iterator[Floats]:
+def read_range(path: Path, channel: int, first: int, end: int | None) -> Iterator[Floats]:
+    """Blocks from one sample to another. Decoding starts a second early, for codecs to settle."""
+    start = max(first // SAMPLE_RATE - 1, 0)
+    position = start * SAMPLE_RATE
+    for block in read_blocks(path, channel, start):
+        yield block[max(first - position, 0) : end and end - position]
+        position += len(block)
+        if end and position >= end:
+            return
+
+
+def slices(blocks: Iterable[Floats], spans: Iterable[Sequence[int]]) -> Iterator[Floats]:
     """The samples of each span, which must be in order of their starts."""
     stream, held, origin = iter(blocks), np.zeros(0, np.float32), 0
     for first, end in spans:

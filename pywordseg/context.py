@@ -1,18 +1,32 @@
-"""What a stage may use besides its input: threads, a seed and a progress bar."""
+"""What a stage may use besides its input: threads, a seed, progress bars, and a way to do work in
+blocks that survive a crash and can go to other machines."""
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from numpy.typing import DTypeLike, NDArray
+
+from . import scratch, work
+from .work import Arrays
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Shared = TypeVar("Shared")
+
+# A block whose result has this key is done again by the next run.
+UNSETTLED = "unsettled"
+ITEMS_AHEAD = 8
 
 
 def available_cores() -> int:
@@ -29,7 +43,20 @@ class Context:
     threads: int = field(default_factory=available_cores)
     seed: int = 0
     bars: "Progress | None" = None
+    folder: Path | None = None
+    """Where finished work is kept, if anywhere."""
+    scope: str = ""
+    """A hash of all that the work at hand depends on."""
+    client: Any = None
+    """Dask's."""
     _stopping: threading.Event = field(default_factory=threading.Event, repr=False)
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def stop_if_asked(self) -> None:
+        if self._stopping.is_set():
+            raise CancelledError
 
     @contextmanager
     def progress(self, description: str, total: float) -> Iterator[Callable[[float], None]]:
@@ -38,8 +65,7 @@ class Context:
         task = bars.add_task(description, total=total) if bars else None
 
         def advance(amount: float) -> None:
-            if self._stopping.is_set():
-                raise CancelledError
+            self.stop_if_asked()
             if bars and task is not None:
                 bars.advance(task, amount)
 
@@ -49,20 +75,91 @@ class Context:
             if bars and task is not None:
                 bars.remove_task(task)
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """Results in order, from `threads` threads. After an error or Ctrl-C, the calls under way
-        stop when they next report progress."""
+    def _results(
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result, None, None]:
         if self.threads == 1:
-            return [function(item) for item in items]
-        pool = ThreadPoolExecutor(self.threads)
+            yield from map(function, items)
+            return
+        pool, waiting = ThreadPoolExecutor(self.threads), iter(items)
+        futures: deque[Future[Result]] = deque()
         try:
-            return list(pool.map(function, items))
+            futures += (
+                pool.submit(function, i) for i in islice(waiting, ITEMS_AHEAD * self.threads)
+            )
+            while futures:
+                futures += (pool.submit(function, item) for item in islice(waiting, 1))
+                yield futures.popleft().result()
         except BaseException:
             self._stopping.set()
             raise
         finally:
             pool.shutdown(cancel_futures=True)
             self._stopping.clear()
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Results in order, from `threads` threads. After an error or Ctrl-C, the calls under way
+        stop when they next report progress."""
+        return list(self._results(function, items))
+
+    def array(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        """As np.empty does, but on disk if it is large."""
+        return scratch.allocate(shape, dtype, self.folder)
+
+    def within(self, *parts: object) -> Self:
+        """For work that also depends on these arrays, or on values that JSON can hold."""
+        return replace(self, scope=work.digest(self.scope, *parts)) if self.folder else self
+
+    def recall(self) -> Arrays | None:
+        """What `keep` was last given in this scope, by this run or a stopped one."""
+        return work.load(self.folder, self.scope) if self.folder else None
+
+    def keep(self, arrays: Arrays) -> None:
+        if self.folder and UNSETTLED not in arrays:
+            work.save(self.folder, self.scope, arrays)
+
+    def once(self, name: object, function: Callable[[Self], Arrays]) -> Arrays:
+        """The function's result, unless a stopped run has left it."""
+        own = self.within(name)
+        if (arrays := own.recall()) is None:
+            own.keep(arrays := function(own))
+        return arrays
+
+    def blocks(
+        self,
+        name: str,
+        function: Callable[[Shared, Item, Self], Arrays],
+        shared: Shared,
+        items: Sequence[Item],
+        *,
+        sizes: Sequence[float] = (),
+        keys: Sequence[object] = (),
+        threaded: bool = False,
+    ) -> Iterator[Arrays]:
+        """function(shared, item, context) for each item, in order, each done `once`, on the threads
+        or on Dask's workers. Two calls in one scope need different names.
+
+        With `sizes` there is a progress bar. `keys` say what each result depends on, in place of
+        the item's place. A `threaded` function gets all the threads, and one item at a time.
+        """
+        tasks = [((name, keys[k] if keys else k), item) for k, item in enumerate(items)]
+        inner = replace(self, threads=self.threads if threaded else 1, bars=None, client=None)
+
+        def run(task: tuple[object, Item]) -> Arrays:
+            self.stop_if_asked()
+            return inner.once(task[0], lambda own: function(shared, task[1], own))
+
+        if self.client is not None and tasks:
+            from .workers import send_out
+
+            results = send_out(self, function, shared, tasks)
+        else:
+            results = (run(task) for task in tasks) if threaded else self._results(run, tasks)
+        shown = self if sizes else replace(self, bars=None)
+        with closing(results), shown.progress(name, sum(sizes)) as advance:
+            for k, arrays in enumerate(results):
+                advance(sizes[k] if sizes else 0)
+                yield arrays
 
 
 @contextmanager

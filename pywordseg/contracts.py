@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .context import Context
 from .data import Alignment, Clip, Flags, Floats, Frames, Ints, Lexicon, MatchGraph, Transcript
 from .interfaces import Clusterer, Evaluator, Features, Learned, Matcher, Scores, Segmenter
+from .scratch import pieces
 from .settings import Stage
 
 LARGEST_VALUE = 1e6
@@ -31,9 +32,9 @@ def _numbers(
         raise stage.fault(f"gave {what} of shape {array.shape}, not ({wanted}).")
     if array.size and array.dtype.kind not in ("iu" if dtype is np.int64 else "iuf"):
         raise stage.fault(f"gave {what} of type {array.dtype}, not {dtype.__name__}.")
-    is_float = array.size and array.dtype.kind == "f"
-    if is_float and not -LARGEST_VALUE < float(array.min()) <= float(array.max()) < LARGEST_VALUE:
-        raise stage.fault(f"gave {what} that hold NaN, infinity or values beyond a million.")
+    for part in pieces(array) if array.size and array.dtype.kind == "f" else ():
+        if not -LARGEST_VALUE < float(part.min()) <= float(part.max()) < LARGEST_VALUE:
+            raise stage.fault(f"gave {what} that hold NaN, infinity or values beyond a million.")
     return np.ascontiguousarray(array, dtype=dtype)
 
 
@@ -55,8 +56,10 @@ def normalise(stage: Stage[Features], frames: Frames, context: Context) -> Frame
         return frames
     with stage.blamed():
         given = stage.plugin.normalise(frames, context).values
-    shape = (len(frames.values), None)
-    return replace(frames, values=_numbers(stage, "frames", given, shape, np.float32))
+    values = _numbers(stage, "frames", given, (len(frames.values), None), np.float32)
+    if not values.shape[1]:
+        raise stage.fault("gave frames of no values.")
+    return replace(frames, values=values)
 
 
 def calibrate(stage: Stage[Matcher], frames: Frames, context: Context) -> Stage[Matcher]:

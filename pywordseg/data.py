@@ -111,13 +111,13 @@ class Frames:
 
     def select(self, utterances: Ints) -> Self:
         """These utterances alone, in this order."""
-        if np.array_equal(utterances, np.arange(len(self))):
-            return self
-        rows = self.rows(utterances)
+        first, end = self.offsets[utterances], self.offsets[utterances + 1]
+        in_a_row = len(first) and np.array_equal(first[1:], end[:-1])
+        rows = slice(first[0], end[-1]) if in_a_row else ranges(first, end - first)
         return replace(
             self,
             values=self.values[rows],
-            offsets=offsets_of(self.lengths[utterances]),
+            offsets=offsets_of(end - first),
             speakers=self.speakers[utterances],
             loudness=self.loudness[rows],
         )

@@ -54,6 +54,10 @@ def distance_quantiles(values: Floats, quantiles: ArrayLike, seed: int) -> Reals
 class _Searches:
     _store: _core.FrameStore
     _threads: int
+    _arguments: tuple[object, ...]
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), self._arguments
 
     def _job(self, pairs: ArrayLike) -> _core.Job:
         spans = np.asarray(pairs, np.int64).reshape(-1, 4)
@@ -65,7 +69,7 @@ class Dtw(_Searches):
 
     def __init__(self, values: Floats, threads: int = 1, screen: bool = True) -> None:
         self._store = _core.FrameStore(values, _scale(values), coarse_dims(values), None)
-        self._threads, self._screen = threads, screen
+        self._threads, self._screen, self._arguments = threads, screen, (values, threads, screen)
 
     def distances(self, pair: ArrayLike) -> Floats:
         """One pair's whole matrix, for pictures and tests."""
@@ -77,6 +81,12 @@ class Dtw(_Searches):
         """Segmental DTW. A span paired with itself gives matches that do not overlap."""
         job = self._job(pairs)
         return Matches(*job.match_segments(radius, min_points, max_hi, core_thr, self._screen))
+
+    def match_subpaths(
+        self, pairs: ArrayLike, radius: int, min_points: int, threshold: float, growth: float
+    ) -> Matches:
+        """Park and Glass's segmental DTW, on the square roots of the distances."""
+        return Matches(*self._job(pairs).match_subpaths(radius, min_points, threshold, growth))
 
     def find_fragments(self, pairs: ArrayLike, threshold: float) -> Matches:
         """Each place in the second span where all of the first matches under the threshold."""
@@ -122,7 +132,7 @@ class GainDtw(_Searches):
 
     def __init__(self, values: Floats, thresholds: Floats, threads: int = 1) -> None:
         self._store = _core.FrameStore(values, 0.5, values.shape[1], (1 - thresholds) / 2)
-        self._threads = threads
+        self._threads, self._arguments = threads, (values, thresholds, threads)
 
     def grow_seeds(
         self,

@@ -23,6 +23,10 @@ class PluginError(PywordsegError):
     """A plugin failed to load, raised, or broke its contract."""
 
 
+class WorkerError(PywordsegError):
+    """Dask's scheduler or workers cannot be reached, or cannot do the work."""
+
+
 def some(names: Iterable[object], most: int = 5) -> str:
     """The first few names, for a message."""
     listed = [str(name) for name in names]

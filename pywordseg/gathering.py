@@ -2,21 +2,25 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from . import audio
-from .context import Context
-from .data import Corpus, Frames, Recording, Utterance, offsets_of
+from .context import UNSETTLED, Context
+from .data import Corpus, Floats, Frames, offsets_of
 from .duplicates import find_copies
 from .errors import InputError, some
 from .formats.document import Problem
-from .listening import Heard, Hearing, hear
-from .settings import Settings
+from .interfaces import Features
+from .listening import Hearing, hear
+from .schedule import plan
+from .scratch import Pile
+from .settings import Settings, Stage
 from .survey import Survey, report
+from .work import digest
 
 log = logging.getLogger("pywordseg")
 
@@ -28,83 +32,102 @@ class Gathered(NamedTuple):
     skipped: dict[Path, str]
 
 
-def _copies(work: Sequence[Hearing], heard: dict[int, Heard]) -> dict[int, int]:
+def _copies(found: Survey, envelopes: dict[int, Floats], spoken: set[int]) -> dict[int, int]:
     """Each copy's original. It would match that from end to end, and make a cluster of every
     stretch. Copies that are annotated in different places are all kept."""
-    order = sorted(heard, key=lambda k: not work[k].annotated)
-    paths = [work[k].recording.path or Path() for k in order]
-    alike = find_copies([heard[k].envelope for k in order], [p.suffix.lower() for p in paths])
+    recordings = found.corpus.recordings
+    order = sorted(envelopes, key=lambda k: recordings[k].id not in found.annotations)
+    paths = [recordings[k].path or Path() for k in order]
+    alike = find_copies([envelopes[k] for k in order], [path.suffix.lower() for path in paths])
     first: dict[str, int] = {}
     for place, k in enumerate(order):
-        if audio.is_audio(paths[place]) and heard[k].utterances:
-            alike.setdefault(place, first.setdefault(work[k].recording.sha256, place))
-
-    def repeats(copy: int, original: int) -> bool:
-        own, other = (
-            {
-                (u.channel, tick)
-                for u in work[k].planned
-                for tick in range(round(u.start * 4), round(u.end * 4))
+        if audio.is_audio(paths[place]) and k in spoken:
+            alike.setdefault(place, first.setdefault(recordings[k].sha256, place))
+    pairs = [(order[copy], order[original]) for copy, original in alike.items() if copy != original]
+    ticks: dict[int, set[tuple[int, int]]] = {k: set() for pair in pairs for k in pair}
+    for u in found.corpus.utterances:
+        if u.recording in ticks:
+            ticks[u.recording] |= {
+                (u.channel, t) for t in range(round(u.start * 4), round(u.end * 4))
             }
-            for k in (copy, original)
-        )
-        return not work[copy].annotated or 2 * len(own & other) > len(own)
+    return {
+        copy: original
+        for copy, original in pairs
+        if recordings[copy].id not in found.annotations
+        or 2 * len(ticks[copy] & ticks[original]) > len(ticks[copy])
+    }
 
-    pairs = ((order[copy], order[original]) for copy, original in alike.items() if copy != original)
-    return {copy: original for copy, original in pairs if repeats(copy, original)}
+
+def _key(batch: list[Hearing], features: Stage[Features]) -> str:
+    fingerprint = getattr(features.plugin, "fingerprint", lambda recording: "")
+    with features.blamed():
+        marks = [fingerprint(work.recording) for work in batch]
+    # An utterance's recording number and its speaker change nothing that is heard.
+    spans = [[(u.start, u.end, u.channel) for u in work.planned] for work in batch]
+    return digest(marks, spans, [work._replace(planned=()) for work in batch])
+
+
+def _hear_all(
+    found: Survey, chosen: Settings, context: Context
+) -> tuple[Corpus, Frames, dict[int, Floats], dict[int, Problem]]:
+    """Also gives each recording's envelope, or else its problem."""
+    features, batches = chosen.features, plan(found, chosen.speech.max_utterance, context)
+    results = context.within(features.identity(), chosen.speech.model_dump()).blocks(
+        "Listening",
+        hear,
+        (chosen.speech, features),
+        batches,
+        sizes=[sum(work.seconds for work in batch) for batch in batches],
+        keys=[_key(batch, features) for batch in batches] if context.folder else (),
+    )
+    expected = found.corpus.speech_seconds / features.plugin.step + 2 * len(found.corpus.utterances)
+    values, levels = Pile(int(expected), context.folder), [np.zeros(0, np.float32)]
+    number = {recording.id: k for k, recording in enumerate(found.corpus.recordings)}
+    utterances, lengths, envelopes = [], [], defaultdict(list)
+    problems: dict[int, Problem] = {}
+    for heard, batch in zip(results, batches, strict=True):
+        parts = np.split(heard["envelope"], np.cumsum(heard["envelope_lengths"]))
+        for k, work in enumerate(batch):
+            envelopes[number[work.recording.id]].append(parts[k])
+            if UNSETTLED in heard and (message := str(heard[UNSETTLED][k])):
+                problem = Problem.of(InputError(message), work.recording.path or Path())
+                problems.setdefault(number[work.recording.id], problem)
+        for part, k, start, end, length in heard["utterances"].tolist():
+            utterances.append(batch[int(part)].planned[int(k)]._replace(start=start, end=end))
+            lengths.append(int(length))
+        if len(heard["utterances"]):
+            if values.count and values.rows().shape[1] != heard["values"].shape[1]:
+                raise features.fault("gave frames of different widths.")
+            values.add(heard["values"])
+            levels.append(heard["loudness"])
+    corpus = Corpus(found.corpus.recordings, tuple(utterances))
+    frames = Frames(
+        values.rows(),
+        offsets_of(lengths),
+        features.plugin.step,
+        corpus.speaker_index,
+        np.concatenate(levels),
+        features.name,
+    )
+    whole = {k: np.concatenate(parts) for k, parts in envelopes.items() if k not in problems}
+    return corpus, frames, whole, problems
 
 
 def gather(found: Survey, chosen: Settings, context: Context) -> Gathered:
-    planned = defaultdict(list)
-    for utterance in found.corpus.utterances:
-        planned[utterance.recording].append(utterance)
-    work = [
-        Hearing(
-            recording, planned[k], recording.id in found.annotations, chosen.speech, chosen.features
-        )
-        for k, recording in enumerate(found.corpus.recordings)
-        if planned[k]
-    ]
-
-    def attempt(each: Hearing) -> Heard | Problem:
-        try:
-            return hear(each, advance)
-        except InputError as error:
-            return Problem.of(error, each.recording.path or Path())
-
-    with context.progress("Listening", sum(each.recording.duration for each in work)) as advance:
-        results = context.map(attempt, work)
-    problems = [result for result in results if isinstance(result, Problem)]
-    report(problems, chosen.general.skip_bad)
-    heard = {k: result for k, result in enumerate(results) if isinstance(result, Heard)}
-    del results
-    skipped = found.skipped | {problem.file or Path(): problem.message for problem in problems}
-    if copies := _copies(work, heard):
-        ids = [each.recording.id for each in work]
-        named = (f"{ids[copy]} (a copy of {ids[original]})" for copy, original in copies.items())
+    corpus, frames, envelopes, problems = _hear_all(found, chosen, context)
+    report([*problems.values()], chosen.general.skip_bad)
+    skipped = found.skipped | {p.file or Path(): p.message for p in problems.values()}
+    recordings = corpus.recordings
+    if copies := _copies(found, envelopes, {u.recording for u in corpus.utterances}):
+        named = (f"{recordings[a].id} (a copy of {recordings[b].id})" for a, b in copies.items())
         log.warning("These duplicate recordings are left out: %s.", some(named, 50))
         for copy, original in copies.items():
-            skipped[work[copy].recording.path or Path()] = f"it is a copy of {ids[original]}"
-            del heard[copy]
-
-    recordings: list[Recording] = [work[k].recording for k in heard]
-    utterances: list[Utterance] = [
-        utterance._replace(recording=k)
-        for k, part in enumerate(heard.values())
-        for utterance in part.utterances
-    ]
-    corpus = Corpus(tuple(recordings), tuple(utterances))
-    parts = [part for part in heard.values() if part.utterances]
-    del heard
-    if len({part.values.shape[1] for part in parts}) > 1:
-        raise chosen.features.fault("gave frames of different widths.")
-    frames = Frames(
-        np.concatenate([part.values for part in parts] or [np.zeros((0, 1), np.float32)]),
-        offsets_of([length for part in parts for length in part.lengths]),
-        chosen.features.plugin.step,
-        corpus.speaker_index,
-        np.concatenate([np.zeros(0, np.float32), *(part.loudness for part in parts)]),
-        chosen.features.name,
+            skipped[recordings[copy].path or Path()] = f"it is a copy of {recordings[original].id}"
+    number = {k: n for n, k in enumerate(k for k in envelopes if k not in copies)}
+    kept = {k: u for k, u in enumerate(corpus.utterances) if u.recording in number}
+    corpus = Corpus(
+        tuple(recordings[k] for k in number),
+        tuple(u._replace(recording=number[u.recording]) for u in kept.values()),
     )
-    del parts
-    return Gathered(corpus, frames, skipped)
+    frames = frames.select(np.array([*kept], np.int64))
+    return Gathered(corpus, replace(frames, speakers=corpus.speaker_index), skipped)

@@ -1,24 +1,18 @@
 """Notes what a run cost and warned of, for run.json."""
 
 import logging
-import platform
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib import metadata
 from typing import Any
 
 from .settings import Stage
-from .version import build_info
-
-# The libraries whose version can change a result.
-LIBRARIES = ("numpy", "soundfile", "soxr", "webrtcvad-wheels", "faiss-cpu", "igraph")
+from .version import software
 
 
 class Journal(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
-        self.build = build_info()
         self.warnings: list[str] = []
         self.cpu_seconds: dict[str, float] = {}
 
@@ -40,11 +34,9 @@ class Journal(logging.Handler):
         self.cpu_seconds[name] = round(time.process_time() - started, 3)
 
     def record(self, stages: Iterable[Stage[Any]]) -> dict[str, Any]:
-        versions = {"python": platform.python_version()}
-        versions |= {name: metadata.version(name) for name in LIBRARIES}
-        versions |= {stage.package: stage.version for stage in stages}
+        versions = software()["versions"] | {stage.package: stage.version for stage in stages}
         return {
-            "build": self.build,
+            "build": software()["build"],
             "versions": versions,
             "cpu_seconds": self.cpu_seconds,
             "warnings": self.warnings,

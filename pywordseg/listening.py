@@ -1,39 +1,42 @@
-"""One pass over a recording: decodes it, cuts it into utterances and extracts their features."""
+"""One pass over a recording or a part of one: decodes it, cuts it into utterances and extracts
+their features."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from . import audio, contracts
-from .data import SAMPLE_RATE, Clip, Floats, Ints, Recording, Utterance
+from .context import UNSETTLED, Context
+from .data import SAMPLE_RATE, Clip, Floats, Recording, Utterance
+from .errors import InputError
 from .interfaces import Features
 from .settings import Stage
 from .speech import SpeechDetector
+from .work import Arrays
 
 LOUDNESS_FLOOR = 1e-10
 HOP = SAMPLE_RATE // 100
-# Where annotations cover less of a recording than this share, the rest is not decoded.
-SPARSE = 0.25
 
 
 class Hearing(NamedTuple):
-    """The work on one recording."""
+    """The work on one part of a recording."""
 
     recording: Recording
     planned: Sequence[Utterance]
     annotated: bool
-    speech: SpeechDetector
-    features: Stage[Features]
+    sparse: bool
+    """Whether only the planned utterances are decoded."""
+    channel: int
+    first: int
+    end: int | None
+    """In samples. The last part has no end, since headers can be wrong."""
+    level: float
 
-
-class Heard(NamedTuple):
-    utterances: list[Utterance]
-    lengths: Ints
-    values: Floats
-    loudness: Floats
-    envelope: Floats
-    """The whole recording's level every 10 ms, or nothing if it was not all decoded."""
+    @property
+    def seconds(self) -> float:
+        end = self.end / SAMPLE_RATE if self.end else self.recording.duration
+        return end - self.first / SAMPLE_RATE
 
 
 def _decibels(power: Floats) -> Floats:
@@ -47,76 +50,82 @@ def loudness(samples: Floats, frames: int, step: float) -> Floats:
     return _decibels(power)
 
 
-class _Meter:
-    """Notes the level of the blocks that pass through it."""
-
-    def __init__(self, advance: Callable[[float], None]) -> None:
-        self.advance, self.levels = advance, [np.zeros(0, np.float32)]
-
-    def __call__(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        rest = np.zeros(0, np.float32)
-        for block in blocks:
-            yield block
-            joined = np.concatenate([rest, block])
-            whole, rest = np.split(joined, [len(joined) // HOP * HOP])
-            self.levels.append(_decibels(whole.reshape(-1, HOP).var(axis=1)))
-            self.advance(len(block) / SAMPLE_RATE)
+def _metered(blocks: Iterable[Floats], levels: list[Floats], context: Context) -> Iterator[Floats]:
+    """Notes the level of the blocks every 10 ms as they pass."""
+    rest = np.zeros(0, np.float32)
+    for block in blocks:
+        yield block
+        joined = np.concatenate([rest, block]) if len(rest) else block
+        whole = len(joined) // HOP * HOP
+        levels.append(_decibels(joined[:whole].reshape(-1, HOP).var(axis=1)))
+        rest = joined[whole:]
+        context.stop_if_asked()
 
 
-def _annotated_audio(
-    work: Hearing, channel: int, meter: _Meter
-) -> Iterator[tuple[Utterance, Floats]]:
-    path, own = work.recording.path, [u for u in work.planned if u.channel == channel]
+def _annotated_audio(work: Hearing, blocks: Iterator[Floats]) -> Iterator[tuple[int, Floats]]:
+    """By each planned utterance's place."""
+    path = work.recording.path
     assert path
-    spans = [(round(u.start * SAMPLE_RATE), round(u.end * SAMPLE_RATE)) for u in own]
-    if not audio.is_audio(path):
-        silence = (np.broadcast_to(np.float32(0), end - first) for first, end in spans)
-        yield from zip(own, silence, strict=True)
-    elif (
-        len(own) < len(work.planned)
-        or sum(u.end - u.start for u in own) < SPARSE * work.recording.duration
-    ):
-        sought = audio.read_spans(path, channel, [(u.start, u.end) for u in own])
-        yield from zip(own, sought, strict=True)
-    else:
-        blocks = meter(audio.read_blocks(path, channel))
-        yield from zip(own, audio.slices(blocks, spans), strict=True)
-        for _ in blocks:
-            pass
-
-
-def _clips(work: Hearing, meter: _Meter) -> Iterator[tuple[Utterance, int, Floats]]:
-    """Each clip's planned utterance, first sample and audio."""
-    path, whole = work.recording.path, work.planned[0]
-    assert path
-    if audio.is_audio(path) and not work.annotated:
-        for first, samples in work.speech.utterances(meter(audio.read_blocks(path, whole.channel))):
-            yield whole, first, samples
-        return
     for channel in sorted({utterance.channel for utterance in work.planned}):
-        for planned, samples in _annotated_audio(work, channel, meter):
-            for first, end in work.speech.cut(samples, 0, len(samples)):
-                yield planned, round(planned.start * SAMPLE_RATE) + first, samples[first:end]
+        own = {k: (u.start, u.end) for k, u in enumerate(work.planned) if u.channel == channel}
+        spans = [[round(t * SAMPLE_RATE) - work.first for t in span] for span in own.values()]
+        if not audio.is_audio(path):
+            clips = (np.broadcast_to(np.float32(0), end - first) for first, end in spans)
+            yield from zip(own, clips, strict=True)
+        elif work.sparse:
+            yield from zip(own, audio.read_spans(path, channel, [*own.values()]), strict=True)
+        else:
+            yield from zip(own, audio.slices(blocks, spans), strict=True)
+    for _ in blocks if audio.is_audio(path) and not work.sparse else ():
+        pass  # for the levels
 
 
-def hear(work: Hearing, advance: Callable[[float], None]) -> Heard:
-    """`advance` is told of each second that is decoded."""
-    meter, step, rows = _Meter(advance), work.features.plugin.step, []
-    for planned, first, samples in _clips(work, meter):
-        clip = Clip(samples, work.recording, first / SAMPLE_RATE)
-        if len(samples) >= step * SAMPLE_RATE and len(
-            values := contracts.extract(work.features, clip)
-        ):
-            utterance = planned._replace(start=clip.start, end=clip.end)
-            rows.append((utterance, values, loudness(samples, len(values), step)))
-            advance(0)
-    rows.sort(key=lambda row: row[0].start)
+def _clips(
+    work: Hearing, speech: SpeechDetector, levels: list[Floats], context: Context
+) -> Iterator[tuple[int, int, Floats]]:
+    """Each clip's place among the planned utterances, first sample and audio."""
+    path = work.recording.path
+    assert path
+    end = work.end and max([work.end, *(round(u.end * SAMPLE_RATE) for u in work.planned)])
+    blocks = _metered(audio.read_range(path, work.channel, work.first, end), levels, context)
+    if audio.is_audio(path) and not work.annotated:
+        for first, samples in speech.utterances(blocks, work.level):
+            yield 0, work.first + first, samples
+        return
+    for k, samples in _annotated_audio(work, blocks):
+        for first, end in speech.cut(samples, 0, len(samples)):
+            yield k, round(work.planned[k].start * SAMPLE_RATE) + first, samples[first:end]
+
+
+def hear(
+    ears: tuple[SpeechDetector, Stage[Features]], batch: Sequence[Hearing], context: Context
+) -> Arrays:
+    """Gives `utterances` as rows of part, planned utterance, start, end and frames; their `values`
+    and `loudness`; each part's `envelope` end to end; and why any part cannot be read."""
+    speech, features = ears
+    step, nothing = features.plugin.step, np.zeros(0, np.float32)
+    rows, envelopes, errors = [], [], [""] * len(batch)
+    for part, work in enumerate(batch):
+        own, levels = [], [nothing]
+        try:
+            for k, first, samples in _clips(work, speech, levels, context):
+                clip = Clip(samples, work.recording, first / SAMPLE_RATE)
+                if len(samples) >= step * SAMPLE_RATE and len(
+                    values := contracts.extract(features, clip)
+                ):
+                    row = part, k, clip.start, clip.end, len(values)
+                    own.append((row, values, loudness(samples, len(values), step)))
+                context.stop_if_asked()
+        except InputError as error:
+            own, errors[part] = [], str(error)
+        rows += sorted(own, key=lambda row: row[0][2])
+        envelopes.append(np.concatenate(levels)[: work.end and (work.end - work.first) // HOP])
     if len({values.shape[1] for _, values, _ in rows}) > 1:
-        raise work.features.fault("gave frames of different widths.")
-    return Heard(
-        [utterance for utterance, _, _ in rows],
-        np.array([len(values) for _, values, _ in rows], np.int64),
-        np.concatenate([values for _, values, _ in rows] or [np.zeros((0, 1), np.float32)]),
-        np.concatenate([np.zeros(0, np.float32), *(levels for _, _, levels in rows)]),
-        np.concatenate(meter.levels),
-    )
+        raise features.fault("gave frames of different widths.")
+    return {
+        "utterances": np.array([row for row, _, _ in rows], np.float64).reshape(-1, 5),
+        "values": np.concatenate([values for _, values, _ in rows] or [nothing]),
+        "loudness": np.concatenate([nothing, *(levels for _, _, levels in rows)]),
+        "envelope": np.concatenate(envelopes),
+        "envelope_lengths": np.array([len(envelope) for envelope in envelopes]),
+    } | ({UNSETTLED: np.array(errors)} if any(errors) else {})

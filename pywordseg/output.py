@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import shutil
-import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -19,6 +18,8 @@ PRODUCER = "pywordseg"
 # on whoever next opens the folder can finish moving them into place.
 STAGING = ".pywordseg-staging"
 READY = ".pywordseg-ready"
+# What an unfinished run has finished.
+WORK = ".pywordseg-work"
 # Lists the files that commands other than `run` wrote into a folder, each with its hash.
 LEDGER = ".pywordseg-files.json"
 PAGE_MARK = '<meta name="generator" content="pywordseg">'
@@ -54,12 +55,34 @@ def _reported(folder: Path) -> Iterator[None]:
         raise OutputError(f"{folder} cannot be written: {error.strerror}.") from None
 
 
+def _lock(handle: int) -> bool:
+    """False if another process holds the folder."""
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)  # some network file systems have no locks
+    return True
+
+
+def _was_stopped(folder: Path) -> bool:
+    if not (folder / WORK).is_dir() or {path.name for path in folder.iterdir()} - {WORK, STAGING}:
+        return False
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        return _lock(handle)
+    finally:
+        os.close(handle)
+
+
 def fresh_folder(wanted: Path) -> Path:
-    """Makes the folder, with a number after its name if that is taken."""
+    """Makes the folder, with a number after its name if that is taken. One that holds nothing but
+    a stopped run is not taken."""
     with _reported(wanted):
         wanted.parent.mkdir(parents=True, exist_ok=True)
         for number in count(1):
             folder = wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted
+            if _was_stopped(folder):
+                break
             with suppress(FileExistsError):
                 folder.mkdir()
                 break
@@ -67,60 +90,64 @@ def fresh_folder(wanted: Path) -> Path:
 
 
 @contextmanager
-def claimed(folder: Path, names: Collection[str], force: bool) -> Iterator[None]:
-    """Holds the folder against other runs, once it is clear that writing there loses nothing."""
+def held(folder: Path) -> Iterator[None]:
+    """Holds the folder against other runs. Its WORK stays only if the work does not end well."""
     with _reported(folder):
         folder.mkdir(parents=True, exist_ok=True)
         handle = os.open(folder, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise OutputError(
-                f"Another run is writing to {folder}. Choose another --out."
-            ) from None
-        except OSError:
-            pass  # some network file systems have no locks
+        if not _lock(handle):
+            raise OutputError(f"Another run is writing to {folder}. Choose another --out.")
         with _reported(folder):
-            finish_publishing(folder)
-            shutil.rmtree(folder / STAGING, ignore_errors=True)
-            (folder / STAGING).mkdir()
-        own = own_files(folder)
+            (folder / WORK).mkdir(exist_ok=True)
         try:
-            for name in sorted({MANIFEST, *names} - own):
-                if os.path.lexists(folder / name):
-                    raise OutputError(
-                        f"{folder / name} is not from a run of pywordseg, and would be lost. "
-                        "Choose another --out."
-                    )
-            if own and not force:
-                raise OutputError(
-                    f"{folder} holds a finished run. Choose another --out, or replace it with "
-                    "--force."
-                )
             yield
+            shutil.rmtree(folder / WORK, ignore_errors=True)
         finally:
-            shutil.rmtree(folder / STAGING, ignore_errors=True)
+            with suppress(OSError):
+                (folder / WORK).rmdir()
     finally:
         os.close(handle)
 
 
+def require_room(folder: Path, names: Collection[str], force: bool) -> None:
+    """Raises unless writing a run into a held folder loses nothing."""
+    with _reported(folder):
+        finish_publishing(folder)
+        shutil.rmtree(folder / STAGING, ignore_errors=True)
+    own = own_files(folder)
+    for name in sorted({MANIFEST, *names} - own):
+        if os.path.lexists(folder / name):
+            raise OutputError(
+                f"{folder / name} is not from a run of pywordseg, and would be lost. "
+                "Choose another --out."
+            )
+    if own and not force:
+        raise OutputError(
+            f"{folder} holds a finished run. Choose another --out, or replace it with --force."
+        )
+
+
 def publish(folder: Path, files: Mapping[str, bytes], manifest: Mapping[str, object]) -> None:
-    """Replaces the run in a claimed folder."""
+    """Replaces the run in a held folder."""
     text = json.dumps({"producer": PRODUCER, "files": list(files), **manifest}, indent=1)
     with _reported(folder):
-        for name, content in {**files, MANIFEST: f"{text}\n".encode()}.items():
-            with (folder / STAGING / name).open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        (folder / STAGING).rename(folder / READY)
+        (folder / STAGING).mkdir()
+        try:
+            for name, content in {**files, MANIFEST: f"{text}\n".encode()}.items():
+                with (folder / STAGING / name).open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+            (folder / STAGING).rename(folder / READY)
+        finally:
+            shutil.rmtree(folder / STAGING, ignore_errors=True)
         finish_publishing(folder)
 
 
 def replace_file(path: Path, content: bytes) -> None:
     """It appears whole or not at all."""
-    aside = path.with_name(f".pywordseg-{os.getpid()}-{threading.get_ident()}")
+    aside = path.with_name(f".pywordseg-{os.urandom(8).hex()}")
     with _reported(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,56 +1,30 @@
 """Wires the stages together, from audio to a finished run."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from . import contracts, output, run_folder, settings
-from .clustering import cluster_groups, members_by_key, utterance_groups
-from .context import Context, progress_bars
-from .data import Alignment, Corpus, Frames, Ints, Lexicon, MatchGraph
+from . import contracts, settings
+from .clustering import cluster_groups, utterance_groups
+from .context import Context
+from .data import Alignment, Corpus, Frames, Lexicon
 from .errors import OptionError
-from .gathering import gather
+from .gathering import Gathered, gather
 from .gold import gold_files, read_gold
-from .interfaces import Evaluator, Matcher, Scores
+from .interfaces import Evaluator, Scores
 from .journal import Journal
+from .matching import admit, match_groups
 from .paths import Paths, StrPath, as_paths
 from .run_folder import Run, save_run
-from .settings import Choice, General, Settings, Stage
+from .settings import Choice, Settings, Stage
 from .survey import Survey, file_hash, report, survey
+from .workplace import run_destination, working
 
 DEMO = Path(__file__).parent / "demo"
 
 log = logging.getLogger("pywordseg")
-
-
-@contextmanager
-def working(general: General, progress: bool) -> Iterator[Context]:
-    # BLAS rounds differently on more threads, so parallel work goes over fixed blocks instead.
-    with threadpool_limits(1, user_api="blas"), progress_bars(progress) as bars:
-        yield Context(general.threads, general.seed, bars)
-
-
-@contextmanager
-def destination(out: StrPath | None, force: bool, fresh: bool) -> Iterator[Path | None]:
-    """Claims the folder before the work starts, and leaves no empty one behind."""
-    if out is None:
-        yield None
-        return
-    existed = Path(out).exists() and not fresh
-    folder = output.fresh_folder(Path(out)) if fresh else Path(out)
-    try:
-        with output.claimed(folder, run_folder.FILES, force):
-            yield folder
-    finally:
-        if not existed:
-            with suppress(OSError):
-                folder.rmdir()
 
 
 def usable_evaluators(
@@ -77,22 +51,6 @@ def score(
     evaluators: Sequence[Stage[Evaluator]], lexicon: Lexicon, gold: Alignment, context: Context
 ) -> Scores:
     return {stage.name: contracts.evaluate(stage, lexicon, gold, context) for stage in evaluators}
-
-
-def _match(matcher: Stage[Matcher], frames: Frames, groups: Ints, context: Context) -> MatchGraph:
-    parts = members_by_key(groups, int(groups.max(initial=-1)) + 1)
-    # One bar at a time: the matcher's own for one group, and one over all for several.
-    quiet = replace(context, bars=None)
-    outer, inner = (context, quiet) if len(parts) > 1 else (quiet, context)
-    graphs = []
-    with outer.progress("Matching", len(frames.values)) as advance:
-        for utterances in parts:
-            part = frames.select(utterances)
-            graph = contracts.match(matcher, part, inner)
-            fragments = np.column_stack([utterances[graph.fragments[:, 0]], graph.fragments[:, 1:]])
-            graphs.append(replace(graph, fragments=fragments))
-            advance(len(part.values))
-    return MatchGraph.join(graphs)
 
 
 def _explain_if_empty(run: Run) -> None:
@@ -136,6 +94,23 @@ def hashes(files: Iterable[Path]) -> list[dict[str, str]]:
     return [{"path": str(path.absolute()), "sha256": file_hash(path)} for path in files]
 
 
+def inputs(corpus: Paths, gold: Paths) -> tuple[list[Path], list[Path]]:
+    if paths := as_paths(corpus):
+        return paths, as_paths(gold)
+    log.warning("No corpus was given, so this is the bundled demo: synthetic speech.")
+    return [DEMO], as_paths(gold) or [DEMO]
+
+
+def prepare(
+    found: Survey, chosen: Settings, gold: Alignment | None, files: Sequence[Path], context: Context
+) -> tuple[Gathered, Alignment | None]:
+    """Normalised frames, and the gold of what was heard in the end."""
+    heard, frames, skipped = gather(found, chosen, context)
+    if gold and 0 < len(heard.recordings) < len(found.corpus.recordings):
+        gold = read_gold(files, heard, chosen.general, [])
+    return Gathered(heard, contracts.normalise(chosen.features, frames, context), skipped), gold
+
+
 def look_over(
     paths: Sequence[Path],
     gold: Sequence[Path],
@@ -177,13 +152,15 @@ def run(
     force: bool = False,
     fresh: bool = False,
     progress: bool = False,
+    scheduler: Any = None,
     **general: Any,
 ) -> Run:
     """Finds the recurring words in folders or files of audio; without any, in the bundled demo.
 
     `options` are keyed as for --set, as in {"matcher.window": 5}. Nothing is written without
     `out`. If that holds a run, `force` replaces it and `fresh` adds a number to the name.
-    `general` is preset, group_by, threads, seed, and the fields of `Selection`.
+    `scheduler` is a Dask Client, cluster or address. `general` is preset, group_by, shuffle,
+    threads, seed, and the fields of `Selection`.
     """
     journal = Journal()
     chosen = settings.resolve(
@@ -193,26 +170,26 @@ def run(
         options or {},
         config,
     )
-    paths, gold_paths = as_paths(corpus), as_paths(gold)
-    with destination(out, force, fresh) as folder, working(chosen.general, progress) as context:
+    with (
+        run_destination(out, force, fresh) as folder,
+        working(chosen.general, progress, folder, scheduler) as context,
+    ):
         with journal.stage("checks"):
-            if not paths:
-                log.warning("No corpus was given, so this is the bundled demo: synthetic speech.")
-                paths, gold_paths = [DEMO], gold_paths or [DEMO]
+            paths, gold_paths = inputs(corpus, gold)
             found, alignment = look_over(paths, gold_paths, chosen, context)
             report(found.problems, chosen.general.skip_bad)
             log.info("%s", found.describe())
             asked = bool(evaluators or chosen.general.evaluators)
             scorers = usable_evaluators(chosen.evaluators, alignment, asked)
+            admit(chosen, found.corpus)
         with journal.stage("features"):
-            heard, frames, skipped = gather(found, chosen, context)
-            frames = contracts.normalise(chosen.features, frames, context)
-            if alignment and 0 < len(heard.recordings) < len(found.corpus.recordings):
-                alignment = read_gold(gold_paths, heard, chosen.general, [])
+            (heard, frames, skipped), alignment = prepare(
+                found, chosen, alignment, gold_paths, context
+            )
         with journal.stage("matching"):
-            chosen = replace(chosen, matcher=contracts.calibrate(chosen.matcher, frames, context))
             groups = utterance_groups(heard, chosen.general.group_by)
-            graph, step = _match(chosen.matcher, frames, groups, context), frames.step
+            settled, graph = match_groups(chosen, frames, groups, context)
+            chosen, step = replace(chosen, matcher=settled), frames.step
             del frames
         with journal.stage("clustering"):
             clusters = cluster_groups(chosen.clusterer, graph, groups, context)
@@ -240,5 +217,4 @@ def listen(
     with working(chosen.general, progress=False) as context:
         found, _ = look_over(as_paths(corpus), (), chosen, context)
         report(found.problems, chosen.general.skip_bad)
-        heard, frames, _ = gather(found, chosen, context)
-        return heard, contracts.normalise(chosen.features, frames, context)
+        return prepare(found, chosen, None, (), context)[0][:2]

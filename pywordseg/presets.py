@@ -15,3 +15,17 @@ MCINNES_GOLDWATER = Preset(
     matcher="cpp-segdtw",
     clusterer="newman-ratio",
 )
+
+PARK_GLASS = Preset(
+    "Park and Glass's (2008) exhaustive segmental DTW, which McInnes and Goldwater built on.",
+    features="mfcc-whitened",
+    matcher="cpp-lcma",
+    clusterer="newman-difference",
+)
+
+ONLINE = Preset(
+    "The learner that McInnes and Goldwater propose: one template a pattern, and no second pass.",
+    features="mfcc-5ms",
+    matcher="prototypes",
+    clusterer="components",
+)

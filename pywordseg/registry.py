@@ -34,7 +34,7 @@ class PluginInfo:
             raise PluginError(f"The packages {packages} both offer '{self.name}'. Uninstall one.")
         try:
             loaded = self.entry_point.load()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise PluginError(f"{self} failed to load: {type(error).__name__}: {error}") from error
         if self.kind == "presets":
             if not isinstance(loaded, interfaces.Preset):

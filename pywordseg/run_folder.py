@@ -1,6 +1,5 @@
 """A finished run, and the folder that stores it. docs/run-folder.md describes the format."""
 
-import io
 import json
 import zipfile
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from .errors import InputError
 from .formats.class_file import format_class_file
 from .formats.table import format_clusters
 from .interfaces import Scores
+from .work import pack
 
 FORMAT = 1
 FILES = ("clusters.csv", "clusters.class", "graph.npz", "scores.json", "gold.npz")
@@ -60,20 +60,14 @@ class Run:
         }
 
 
-def _npz(arrays: dict[str, Any]) -> bytes:
-    out = io.BytesIO()
-    np.savez(out, **arrays)
-    return out.getvalue()
-
-
 def save_run(run: Run, folder: Path) -> None:
-    """The folder must have been claimed."""
+    """The folder must be held."""
     corpus = run.corpus
     utterances = [(u.recording, u.start, u.end, u.channel) for u in corpus.utterances]
     files = {
         "clusters.csv": format_clusters(run.lexicon).encode(),
         "clusters.class": format_class_file(run.lexicon).encode(),
-        "graph.npz": _npz(
+        "graph.npz": pack(
             {name: getattr(run.graph, name) for name in _GRAPH_ARRAYS}
             | {
                 "clusters": run.clusters,
@@ -88,7 +82,7 @@ def save_run(run: Run, folder: Path) -> None:
             tier = getattr(run.gold, name)
             arrays |= {f"{name}_{column}": getattr(tier, column) for column in _TIER_ARRAYS}
             arrays[f"{name}_labels"] = np.array(tier.labels, str)
-        files["gold.npz"] = _npz(arrays)
+        files["gold.npz"] = pack(arrays)
         files["scores.json"] = f"{json.dumps(run.scores, indent=1)}\n".encode()
     manifest = {
         "format": FORMAT,

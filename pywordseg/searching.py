@@ -18,12 +18,13 @@ from .gathering import gather
 from .listening import loudness
 from .pairing import Pairing
 from .paths import Paths, StrPath, as_paths
-from .pipeline import look_over, working
+from .pipeline import look_over
 from .ranking import Ranker
 from .run_folder import Run
 from .settings import Choice
 from .stored import require_cluster, reviewed
 from .survey import report
+from .workplace import working
 
 SHORTEST, LONGEST = 0.08, 20.0
 MOST_EXAMPLES = 5

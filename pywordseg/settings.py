@@ -1,8 +1,11 @@
 """Turns a preset, a TOML file and the user's choices into configured plugins."""
 
+import inspect
 import tomllib
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -49,6 +52,13 @@ class Stage(Generic[Kind]):
         assert isinstance(self.plugin, Plugin)
         return {"name": self.name, **self.plugin.model_dump(mode="json")}
 
+    def identity(self) -> list[object]:
+        """All that its results depend on, its own source included."""
+        source = b""
+        with suppress(OSError, TypeError):
+            source = Path(inspect.getfile(type(self.plugin))).read_bytes()
+        return [self.package, self.version, self.record(), zlib.crc32(source)]
+
     def fault(self, what: str) -> PluginError:
         return PluginError(f"The plugin '{self.name}' (package {self.package}) {what}")
 
@@ -58,7 +68,9 @@ class Stage(Generic[Kind]):
             yield
         except (PywordsegError, MemoryError):
             raise
-        except Exception as error:
+        except CancelledError:
+            raise
+        except (Exception, SystemExit) as error:
             raise self.fault(f"raised {type(error).__name__}: {error}") from error
 
 
@@ -68,6 +80,7 @@ class General(Selection):
     preset: str = DEFAULT_PRESET
     evaluators: tuple[str, ...] = ()
     group_by: Literal["corpus", "speaker", "recording"] = "corpus"
+    shuffle: bool = False
     threads: int = Field(default_factory=available_cores, ge=1, le=1024)
     seed: int = Field(0, ge=0, lt=2**31)
 
@@ -120,8 +133,12 @@ def configure(kind: str, choice: Choice, values: Mapping[str, Any]) -> Stage[Any
                 name, package, version = info.name, info.package, info.version
     else:
         raise OptionError(f"{choice!r} is neither a plugin's name nor a pywordseg.Plugin.")
-    stage = Stage(name, package, version, validated(model, values, f"'{name}'"))
-    if not isinstance(stage.plugin, PROTOCOLS[kind]):
+    stage: Stage[Any] = Stage(name, package, version, validated(model, values, f"'{name}'"))
+    with stage.blamed():
+        conforms = isinstance(stage.plugin, PROTOCOLS[kind])
+        if conforms and kind == "features" and not 1e-4 <= (step := stage.plugin.step) <= 1:
+            raise stage.fault(f"has a step of {step} s, and not one from 0.0001 to 1.")
+    if not conforms:
         raise stage.fault(f"lacks what pywordseg.{PROTOCOLS[kind].__name__} asks for.")
     return stage
 

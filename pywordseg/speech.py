@@ -18,6 +18,11 @@ LOUD_RMS = 0.15
 MOST_GAIN = 300.0
 
 
+def loud_level(frames: Floats) -> float:
+    rank = len(frames) * 19 // 20
+    return float(np.partition(frames.std(axis=1), rank)[rank])
+
+
 class SpeechDetector(Plugin):
     """WebRTC's voice activity detector, with pauses and lengths tidied."""
 
@@ -30,21 +35,21 @@ class SpeechDetector(Plugin):
     max_utterance: float = Field(20.0, ge=1, le=120)
     """Anything longer is cut where it is quietest (seconds)."""
 
-    def utterances(self, blocks: Iterable[Floats]) -> Iterator[tuple[int, Floats]]:
-        """Each utterance's first sample and its audio. At most a block and an utterance is held."""
+    def utterances(self, blocks: Iterable[Floats], loud: float = 0) -> Iterator[tuple[int, Floats]]:
+        """Each utterance's first sample and its audio. At most a block and an utterance is held.
+        `loud` is the recording's loud level as far as it is known."""
         import webrtcvad
 
         detector = webrtcvad.Vad(self.mode)
         pause = round(self.min_pause / FRAME_SECONDS)
-        audio, voiced, origin, loud = np.zeros(0, np.float32), np.zeros(0, bool), 0, 0.0
+        audio, voiced, origin = np.zeros(0, np.float32), np.zeros(0, bool), 0
         for block in chain(blocks, [None]):
             if block is not None:
                 audio = np.concatenate([audio, block])
                 fresh = audio[len(voiced) * FRAME : len(audio) // FRAME * FRAME].reshape(-1, FRAME)
                 if not len(fresh):
                     continue
-                rank = len(fresh) * 19 // 20
-                loud = max(loud, float(np.partition(fresh.std(axis=1), rank)[rank]))
+                loud = max(loud, loud_level(fresh))
                 gain = 32768 * LOUD_RMS / max(loud, LOUD_RMS / MOST_GAIN)
                 pcm = np.clip(fresh * gain, -32768, 32767).astype(np.int16).tobytes()
                 heard = [

@@ -16,12 +16,13 @@ from .interfaces import Evaluator, Scores
 from .journal import Journal
 from .labels import LABELS, apply_labels, read_labels
 from .paths import Paths, StrPath, as_paths
-from .pipeline import destination, finish, hashes, score, usable_evaluators, working
+from .pipeline import finish, hashes, score, usable_evaluators
 from .run_folder import Run, load_run
 from .selection import Selection
 from .settings import Choice, General, Stage
 from .summary import ClusterSummary, summarise
 from .survey import report
+from .workplace import run_destination, working
 
 
 def opened(source: Run | StrPath) -> Run:
@@ -80,7 +81,7 @@ def cluster(
     scorers = _scoring(evaluators, staged, "clusterer")
     general = _general(earlier, threads=threads, seed=seed)
     journal.cpu_seconds |= earlier.record["cpu_seconds"]
-    with destination(out, force, fresh) as folder, working(general, progress=False) as context:
+    with run_destination(out, force, fresh) as folder, working(general, progress=False) as context:
         with journal.stage("clustering"):
             alignment = gold_of(earlier, gold)
             usable = usable_evaluators(scorers, alignment, asked=bool(evaluators))

@@ -1,6 +1,7 @@
 #include "bindings/bindings.hpp"
 #include "dtw/fragments.hpp"
 #include "dtw/growth.hpp"
+#include "dtw/lcma.hpp"
 #include "dtw/segmental.hpp"
 
 namespace pywordseg {
@@ -103,6 +104,13 @@ void register_dtw(py::module_& module) {
             return to_arrays(without_gil([&] { return match_segments(job, options); }));
           },
           "radius"_a, "min_points"_a, "max_hi"_a, "core_thr"_a, "screen"_a)
+      .def(
+          "match_subpaths",
+          [](const Job& job, Index radius, Index min_points, float threshold, float growth) {
+            const SubpathOptions options{radius, min_points, threshold, growth};
+            return to_arrays(without_gil([&] { return match_subpaths(job, options); }));
+          },
+          "radius"_a, "min_points"_a, "threshold"_a, "growth"_a)
       .def(
           "find_fragments",
           [](const Job& job, float threshold, bool screen) {

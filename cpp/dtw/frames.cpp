@@ -64,16 +64,23 @@ float FrameStore::margin(const FrameStore& other) const {
   return 4 * static_cast<float>(dims_ + 2) * epsilon * (largest_norm_ + other.largest_norm_);
 }
 
-void PackedColumns::pack(const FrameStore& store, Span span, bool reversed) {
-  if (store_ == &store && span_ == span && reversed_ == reversed) return;
-  reversed_ = reversed;
-  store_ = &store;
-  span_ = span;
-  const Index count = span.size(), dims = store.dims_;
+// Room for `count` columns, or null if the span is already held in this order.
+float* PackedColumns::reserve(const FrameStore& store, Span span, Index order, Index count) {
+  if (store_ == &store && span_ == span && order_ == order) return nullptr;
+  store_ = &store, span_ = span, order_ = order;
   // An odd number of cache lines keeps the dimensions in different cache sets.
-  const Index stride = ((count / kWidestVector + 2) | 1) * kWidestVector;
+  const Index stride = ((count / kWidestVector + 2) | 1) * kWidestVector, dims = store.dims_;
   float* const values = storage_.reserve((dims + 2) * stride);
-  float *const terms = values + dims * stride, *const coarse_terms = terms + stride;
+  full_ = {values, values + dims * stride, count, stride, dims};
+  coarse_ = {values, full_.terms + stride, count, stride, store.coarse_dims_};
+  return values;
+}
+
+void PackedColumns::pack(const FrameStore& store, Span span, bool reversed) {
+  const Index count = span.size(), dims = store.dims_;
+  float* const values = reserve(store, span, reversed ? -1 : 0, count);
+  if (!values) return;
+  const Index stride = full_.stride;
   const float* const frames = store.values_ + span.begin * dims;
   const float factor = -2 * store.scale_;
   for (Index block = 0; block < count; block += 64) {
@@ -85,13 +92,25 @@ void PackedColumns::pack(const FrameStore& store, Span span, bool reversed) {
   for (Index d = 0; d < dims + 2; ++d) {
     std::fill_n(values + d * stride + count, kWidestVector, d < dims ? 0 : kInfinity);
   }
-  std::copy_n(store.norms_.data() + span.begin, count, terms);
-  std::copy_n(store.coarse_norms_.data() + span.begin, count, coarse_terms);
+  std::copy_n(store.norms_.data() + span.begin, count, values + dims * stride);
+  std::copy_n(store.coarse_norms_.data() + span.begin, count, values + (dims + 1) * stride);
   for (Index d = 0; reversed && d < dims + 2; ++d) {
     std::reverse(values + d * stride, values + d * stride + count);
   }
-  full_ = {values, terms, count, stride, dims};
-  coarse_ = {values, coarse_terms, count, stride, store.coarse_dims_};
+}
+
+void PackedColumns::interleave(const FrameStore& store, Span span, Index period, Index room) {
+  float* const values = reserve(store, span, period, period * room);
+  if (!values) return;
+  const Index stride = full_.stride, dims = store.dims_;
+  std::fill_n(values, dims * stride, 0.0f);
+  std::fill_n(values + dims * stride, 2 * stride, kInfinity);
+  for (Index j = 0; j < span.size(); ++j) {
+    float* const column = values + j % period * room + j / period;
+    const float* const frame = store.values_ + (span.begin + j) * dims;
+    for (Index d = 0; d < dims; ++d) column[d * stride] = -2 * store.scale_ * frame[d];
+    column[dims * stride] = store.norms_[span.begin + j];
+  }
 }
 
 }  // namespace pywordseg

@@ -53,13 +53,18 @@ class PackedColumns {
   // Packing the span that is already held costs nothing.
   void pack(const FrameStore& store, Span span, bool reversed = false);
 
+  // Column j goes to phase j % period, and each phase is padded to `room` with infinite cells.
+  void interleave(const FrameStore& store, Span span, Index period, Index room);
+
   const Columns& full() const { return full_; }
   const Columns& coarse() const { return coarse_; }
 
  private:
+  float* reserve(const FrameStore& store, Span span, Index order, Index count);
+
   const FrameStore* store_ = nullptr;
   Span span_;
-  bool reversed_ = false;
+  Index order_ = 0;  // 0 is forwards, -1 backwards, and anything more a period
   Buffer<float> storage_;
   Columns full_{}, coarse_{};
 };

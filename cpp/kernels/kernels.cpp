@@ -23,6 +23,7 @@ PRAGMA(GCC target(PYWORDSEG_TARGET))
 
 #include "kernels/bands.hpp"
 #include "kernels/extension.hpp"
+#include "kernels/lanes.hpp"
 #include "kernels/screen.hpp"
 #include "kernels/subsequence.hpp"
 
@@ -35,8 +36,8 @@ PRAGMA(GCC target(PYWORDSEG_TARGET))
 namespace pywordseg {
 
 extern const Kernels JOIN(kernels_, PYWORDSEG_SET) = {
-    QUOTE(PYWORDSEG_SET), distances, sweep_bands,  screen_bands, screen_ends,
-    trace_ends,           extend,    align<false>, align<true>,
+    QUOTE(PYWORDSEG_SET), PYWORDSEG_LANES, distances, sweep_bands,  sweep_lanes, screen_bands,
+    screen_ends,          trace_ends,      extend,    align<false>, align<true>,
 };
 
 }  // namespace pywordseg

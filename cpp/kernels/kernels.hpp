@@ -100,6 +100,23 @@ struct Trace {
   bool done() const { return at.row < first_row; }
 };
 
+// Every band's costs and steps under DTW with free steps, one band to a lane. The bands are those
+// of Bands, and a cell's place in its band runs from 0 to 2 * radius.
+struct Lanes {
+  enum Step : std::uint32_t { kDiagonal = 0, kHorizontal = 1, kVertical = 2 };
+  static constexpr Index kStepsPerWord = 16;
+
+  Index radius;
+  Index count;                           // of lanes
+  const float* costs = nullptr;          // by row, place and lane
+  const std::uint32_t* steps = nullptr;  // by row, word and lane
+
+  Index width() const { return 2 * radius + 1; }
+  Index words() const { return (width() + kStepsPerWord - 1) / kStepsPerWord; }
+  // The lane of band 0. A band moves up a lane every `width` rows, as its columns do.
+  Index shift(Index row) const { return (row + radius + 1) / width(); }
+};
+
 struct Scratch {
   Buffer<float> distances, state, edge;
   Buffer<std::uint32_t> bits;
@@ -109,12 +126,18 @@ struct Scratch {
 
 struct Kernels {
   const char* name;
+  Index lanes;
 
   // Writes the cost of every cell, row after row.
   void (*distances)(const Rows&, const Columns&, Scratch&, float* out);
 
   // The best Type I path of each band, from the band's start to the far edge.
   void (*sweep_bands)(const Rows&, const Columns&, Bands, Scratch&, Paths& out);
+
+  // Fills in `out`, with the square roots of the cells as distances. The columns are interleaved
+  // with a period of the bands' width, `out.count` to a phase, and each phase's last two are
+  // padding.
+  void (*sweep_lanes)(const Rows&, const Columns&, Scratch&, Lanes& out);
 
   // Appends each band that holds `points` consecutive negative cells on some Type I path, which
   // span at least `min_rows` rows.

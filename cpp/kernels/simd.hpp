@@ -26,6 +26,12 @@ inline Bits splat_bit(Index bit) { return static_cast<std::int32_t>(1u << bit) +
 inline Vec lesser(Vec a, Vec b) { return a < b ? a : b; }
 inline Vec greater(Vec a, Vec b) { return a > b ? a : b; }
 
+// Compilers make one instruction of this loop, given -fno-math-errno.
+inline Vec square_root(Vec vector) {
+  for (Index lane = 0; lane < kLanes; ++lane) vector[lane] = __builtin_sqrtf(vector[lane]);
+  return vector;
+}
+
 template <int From, int... Lane>
 inline Vec window(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
 #ifdef __clang__

@@ -10,6 +10,7 @@
 
 #include "dtw/fragments.hpp"
 #include "dtw/growth.hpp"
+#include "dtw/lcma.hpp"
 #include "dtw/segmental.hpp"
 
 namespace {
@@ -36,6 +37,8 @@ void answer(const std::string& operation, const Job& job, bool screen) {
   } else if (operation == "match_segments") {
     print(
         match_segments(job, {next<Index>(), next<Index>(), next<Index>(), next<float>(), screen}));
+  } else if (operation == "match_subpaths") {
+    print(match_subpaths(job, {next<Index>(), next<Index>(), next<float>(), next<float>()}));
   } else if (operation == "find_fragments") {
     print(find_fragments(job, next<float>(), screen));
   } else if (operation == "align_whole") {

@@ -63,5 +63,5 @@ def main() -> None:
         error.show()
         sys.exit(error.exit_code)
     except click.Abort:
-        click.echo("Stopped.", err=True)
+        click.echo("Stopped. A run goes on from here if you give the same command again.", err=True)
         sys.exit(130)

@@ -38,6 +38,8 @@ def _import_igraph() -> None:
     type=click.Choice(["corpus", "speaker", "recording"]),
     help="Match and cluster each group apart.  [default: corpus]",
 )
+@click.option("--shuffle", is_flag=True, default=None, help="Hear each group in a random order.")
+@options.scheduler
 @options.threads
 @options.seed
 @options.force

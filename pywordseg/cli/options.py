@@ -91,6 +91,11 @@ audio = _repeatable(
     "--audio", "audio", "PATH", "Where the audio is now, if it has moved.", type=PATH
 )
 clusterer = click.option("--clusterer", metavar="NAME", help="The clusterer to use.")
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Share the work among the workers of this Dask scheduler.",
+)
 threads = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
 seed = click.option("--seed", type=int, help="Seed for all sampling.  [default: 0]")
 force = click.option("--force", is_flag=True, help="Replace the run that --out holds.")

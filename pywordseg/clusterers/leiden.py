@@ -1,6 +1,9 @@
 """The default clustering."""
 
 import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import igraph
 import numpy as np
@@ -13,6 +16,19 @@ from .network import to_igraph
 
 # The summed similarity at which a fragment starts to count as well linked.
 WELL_LINKED = 4.0
+
+_generator = threading.Lock()
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """igraph has one generator for all threads."""
+    with _generator:
+        igraph.set_random_number_generator(random.Random(seed))
+        try:
+            yield
+        finally:
+            igraph.set_random_number_generator(random)
 
 
 class Leiden(Plugin):
@@ -27,14 +43,11 @@ class Leiden(Plugin):
     def cluster(self, graph: MatchGraph, context: Context) -> Ints:
         network = to_igraph(graph)
         strength = np.array(network.strength(weights="weight"))
-        igraph.set_random_number_generator(random.Random(context.seed))
-        try:
+        with _seeded(context.seed):
             clusters = network.community_leiden(
                 "CPM",
                 weights="weight",
                 node_weights=((1 + strength / WELL_LINKED) ** -self.hub_discount).tolist(),
                 resolution=self.resolution,
             )
-        finally:
-            igraph.set_random_number_generator(random)
         return np.array(clusters.membership)

@@ -28,7 +28,7 @@ class Mfcc5ms(Plugin):
         return floored_log(power, depth=90) @ cosine_basis(BANDS, CEPSTRA + 1)[:, 1:]
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
-        values = np.empty((len(frames.values), 2 * CEPSTRA), np.float32)
+        values = context.array((len(frames.values), 2 * CEPSTRA), np.float32)
         values[:, :CEPSTRA] = z_scores(frames, context)
         for rows in np.split(values, frames.offsets[1:-1]):
             rows[:, CEPSTRA:] = DELTA_WEIGHT * differences(rows[:, :CEPSTRA])

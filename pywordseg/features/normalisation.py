@@ -1,9 +1,25 @@
 """Steps that several kinds of features share."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from ..context import Context
 from ..data import Floats, Frames
+from ..scratch import release
+
+# Frames on disk leave memory after this many utterances.
+UTTERANCES_AT_ONCE = 256
+
+
+def _utterances(frames: Frames, *others: Floats) -> Iterator[tuple[int, slice]]:
+    """Each one's speaker and rows."""
+    spans = pairwise(frames.offsets.tolist())
+    for k, (speaker, span) in enumerate(zip(frames.speakers.tolist(), spans, strict=True), 1):
+        yield speaker, slice(*span)
+        for array in (frames.values, *others) if k % UTTERANCES_AT_ONCE == 0 else ():
+            release(array)
 
 
 def z_scores(frames: Frames, context: Context) -> Floats:
@@ -11,17 +27,16 @@ def z_scores(frames: Frames, context: Context) -> Floats:
     dims = frames.values.shape[1]
     counts = np.bincount(frames.speakers, frames.lengths).clip(1)[:, None]
     sums, squares = np.zeros((2, len(counts), dims))
-    for utterance, speaker in enumerate(frames.speakers):
-        values = frames[utterance].astype(np.float64)
+    for speaker, rows in _utterances(frames):
+        values = frames.values[rows].astype(np.float64)
         sums[speaker] += values.sum(axis=0)
         squares[speaker] += np.einsum("ij,ij->j", values, values)
     mean = sums / counts
     scale = 1 / np.sqrt((squares / counts - mean**2).clip(1e-8))
     mean, scale = mean.astype(np.float32), scale.astype(np.float32)
-    scored = np.empty_like(frames.values)
-    for utterance, speaker in enumerate(frames.speakers):
-        rows = slice(*frames.offsets[utterance : utterance + 2])
-        scored[rows] = (frames[utterance] - mean[speaker]) * scale[speaker]
+    scored = context.array(frames.values.shape, np.float32)
+    for speaker, rows in _utterances(frames, scored):
+        scored[rows] = (frames.values[rows] - mean[speaker]) * scale[speaker]
     return scored
 
 

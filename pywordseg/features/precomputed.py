@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ..context import Context
 from ..data import Clip, Floats, Frames, Recording
@@ -48,7 +48,7 @@ class Precomputed(Plugin):
     """Each recording's frames from an array with a row a frame: NAME.npy, NAME.npz, or the array
     NAME in one .npz file."""
 
-    path: Path | None = None
+    path: Annotated[Path, AfterValidator(Path.absolute)] | None = None
     """A folder of such files, or one .npz file. Default: beside each recording."""
     step: float = Field(0.01, ge=0.001, le=0.2)
     """Seconds from one frame to the next. It must be given if the corpus has no audio."""
@@ -77,6 +77,12 @@ class Precomputed(Plugin):
                 return file
         raise InputError(
             f"{audio} has no features: there is no {audio.stem}.npy or .npz in {folder}."
+        )
+
+    def fingerprint(self, recording: Recording) -> str:
+        status = self.source(recording).stat()
+        return (
+            f"{self.source(recording)} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         )
 
     def _frames(self, recording: Recording) -> NDArray[Any]:

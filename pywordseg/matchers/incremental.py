@@ -1,36 +1,15 @@
 """The four steps by which McInnes and Goldwater's learner takes in an utterance."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data import Flags, Ints, MatchGraph
-from ..dtw import Dtw, Matches
-
-Span = tuple[int, int]
-"""A range of rows in the matrix of all frames."""
-
-# A stored fragment may match something half as long, which would match something shorter still.
-# So no match with one may be shorter than this share of a core.
-SHORTEST_SHARE = 0.75
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The matcher's options, with lengths in frames."""
-
-    window: int
-    radius: int
-    min_points: int
-    max_hi: int
-    core_thr: float
-    theta: float
-    fragment_thr: float
-    min_frac_distinct: float
+from ..dtw import Dtw
+from ..work import Arrays
+from .rules import Rules, Span, rows_of
 
 
 class Link(NamedTuple):
@@ -44,13 +23,6 @@ class Link(NamedTuple):
     """The one that `other` lies in."""
     stored: bool
     """Whether `other` is a stored fragment, whose ends are fixed."""
-
-
-def _rows(matches: Matches) -> Iterator[tuple[int, Span, Span, float]]:
-    for pair, (a, b, c, d), distortion in zip(
-        *(column.tolist() for column in matches), strict=True
-    ):
-        yield pair, (a, b), (c, d), distortion
 
 
 class Learner:
@@ -77,16 +49,26 @@ class Learner:
         if new:
             self._stored = np.concatenate([self._stored, new])
 
+    def state(self) -> Arrays:
+        edges, distortion = np.array([*self.edges], np.int64), np.array([*self.edges.values()])
+        return {"stored": self._stored, "edges": edges, "distortion": distortion}
+
+    def restore(self, state: Arrays, heard: int) -> None:
+        self._stored = state["stored"]
+        homes = np.searchsorted(self.offsets, self._stored[:, 0], side="right") - 1
+        for home, (begin, end) in zip(homes.tolist(), self._stored.tolist(), strict=True):
+            self.fragments[home].append((begin, end))
+        edges = (((a, b), (c, d)) for (a, b), (c, d) in state["edges"].tolist())
+        self.edges = dict(zip(edges, state["distortion"].tolist(), strict=True))
+
     def graph(self) -> MatchGraph:
-        """With the similarities of equation 1."""
         placed = sorted((home, *span) for home, spans in self.fragments.items() for span in spans)
         index = {(begin, end): k for k, (_, begin, end) in enumerate(placed)}
         fragments = np.array(placed, np.int64).reshape(-1, 3)
         fragments[:, 1:] -= self.offsets[fragments[:, :1]]
         edges = np.array([(index[a], index[b]) for a, b in self.edges], np.int64).reshape(-1, 2)
         distortion = np.array(list(self.edges.values()), np.float64)
-        similarity = (1 - distortion / self.rules.theta).clip(0) ** 2
-        return MatchGraph(fragments, edges, distortion, similarity)
+        return MatchGraph(fragments, edges, distortion, self.rules.similarity(distortion))
 
     def _span(self, utterance: int) -> Span:
         return int(self.offsets[utterance]), int(self.offsets[utterance + 1])
@@ -94,35 +76,22 @@ class Learner:
     def _against(self, spans: Ints, utterance: int) -> Ints:
         return np.hstack([spans, np.broadcast_to(self._span(utterance), spans.shape)])
 
-    def _clashing(self, span: Span, others: Iterable[Span]) -> Span | None:
-        """The first of the others that the span clashes with."""
-        begin, end = span
-        for other in others:
-            longer = max(end - begin, other[1] - other[0])
-            shared = min(end, other[1]) - max(begin, other[0])
-            if longer - shared < self.rules.min_frac_distinct * longer:
-                return other
-        return None
-
-    def _long_enough(self, span: Span) -> bool:
-        return span[1] - span[0] >= SHORTEST_SHARE * self.rules.min_points
-
     def _is_speech(self, span: Span) -> bool:
         return bool(self.ignored[span[0] : span[1]].mean() < 0.5)
 
     def _match_fragments(self, utterance: int) -> list[Link]:
         """Step 1. Of one fragment's matches that clash with each other, the best is kept."""
         pairs = self._against(self._stored, utterance)
-        found = _rows(self.dtw.find_fragments(pairs, self.rules.fragment_thr))
+        found = rows_of(self.dtw.find_fragments(pairs, self.rules.fragment_thr))
         links = []
         for other, matches in groupby(found, key=lambda match: match[1]):
             home = int(np.searchsorted(self.offsets, other[0], side="right")) - 1
             kept: list[Span] = []
             for distortion, own in sorted((d, own) for _, _, own, d in matches):
                 if (
-                    self._long_enough(own)
+                    self.rules.long_enough(own)
                     and self._is_speech(own)
-                    and not self._clashing(own, kept)
+                    and not self.rules.clashing(own, kept)
                 ):
                     kept.append(own)
                     links.append(Link(distortion, own, other, home, stored=True))
@@ -132,17 +101,15 @@ class Learner:
         """Step 2."""
         rules = self.rules
         first = max(0, utterance - rules.window)
-        spans = np.column_stack([self.offsets[first:-1], self.offsets[first + 1 :]])
-        pairs = self._against(spans[: utterance + 1 - first], utterance)
-        found = self.dtw.match_segments(
-            pairs, rules.radius, rules.min_points, rules.max_hi, rules.core_thr
-        )
+        edges = self.offsets[first : utterance + 2]
+        pairs = self._against(np.column_stack([edges[:-1], edges[1:]]), utterance)
+        found = rules.segments(self.dtw, pairs)
         return [
             Link(distortion, own, other, first + pair, stored=False)
-            for pair, other, own, distortion in _rows(found)
+            for pair, other, own, distortion in rows_of(found)
             if distortion < rules.theta
             and self._is_speech(own)
-            and not self._clashing(other, self.fragments[first + pair])
+            and not self.rules.clashing(other, self.fragments[first + pair])
         ]
 
     def _settle_own(self, links: list[Link]) -> list[Link]:
@@ -150,7 +117,7 @@ class Learner:
         anchors: list[Span] = []
         settled, to_align, to_find, regions = [], [], [], []
         for link in sorted(links):
-            anchor = self._clashing(link.own, anchors)
+            anchor = self.rules.clashing(link.own, anchors)
             if anchor is None:
                 anchors.append(link.own)
             if anchor in (None, link.own):
@@ -160,10 +127,10 @@ class Learner:
             elif anchor and (region := self._region(link, anchor)):
                 to_find.append(link._replace(own=anchor))
                 regions.append((*anchor, *region))
-        found = _rows(self.dtw.find_fragments(regions, self.rules.theta))
+        found = rows_of(self.dtw.find_fragments(regions, self.rules.theta))
         for pair, matches in groupby(found, key=lambda match: match[0]):
             distortion, other = min((d, other) for _, _, other, d in matches)
-            if self._long_enough(other):
+            if self.rules.long_enough(other):
                 settled.append(to_find[pair]._replace(distortion=distortion, other=other))
         return settled + self._aligned(to_align, self.rules.fragment_thr)
 
@@ -181,7 +148,7 @@ class Learner:
         settled, to_align = [], []
         for link in sorted(links):
             known = anchors.setdefault(link.utterance, list(self.fragments[link.utterance]))
-            anchor = link.other if link.stored else self._clashing(link.other, known)
+            anchor = link.other if link.stored else self.rules.clashing(link.other, known)
             if anchor is None:
                 known.append(link.other)
             if anchor in (None, link.other):
@@ -192,4 +159,4 @@ class Learner:
 
     def _aligned(self, links: list[Link], threshold: float) -> list[Link]:
         found = self.dtw.align_fragments([(*link.other, *link.own) for link in links], threshold)
-        return [links[pair]._replace(distortion=d) for pair, _, _, d in _rows(found)]
+        return [links[pair]._replace(distortion=d) for pair, _, _, d in rows_of(found)]

@@ -12,11 +12,12 @@ from ..errors import OptionError, OutputError
 from ..formats.table import format_clusters
 from ..labels import marks_by_row, read_labels
 from ..paths import Paths, StrPath, as_paths
-from ..pipeline import DEMO, working
+from ..pipeline import DEMO
 from ..run_folder import REPORT, Run
 from ..settings import General
 from ..stored import gold_of, labels_file, opened
 from ..summary import summarise
+from ..workplace import working
 from . import page, pictures, sound
 
 AUDIO_MINUTES = 30.0

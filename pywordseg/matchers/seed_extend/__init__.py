@@ -44,7 +44,7 @@ class SeedExtend(Plugin):
             if ignored.all():
                 return MatchGraph.join([])
             values = standard_frames(frames.values, context)
-            projection = self._train(frames, values, ignored, context)
+            projection = self._train(frames, values, ignored, context.within("training"))
             margin = FIRST_MARGIN if projection is None else SECOND_MARGIN
             advance(2)
             space = Space(frames, values, ignored, projection, context)
@@ -56,7 +56,7 @@ class SeedExtend(Plugin):
             pieces = parse(space, scores, projector, self.word_length)
             advance(2)
             least = LOOSEST + self.strictness * (STRICTEST - LOOSEST) - (SECOND_MARGIN - margin)
-            return link_pieces(space, pieces, projector, least, context)
+            return link_pieces(space, pieces, projector, least, context.within("linking"))
 
     def _train(
         self, frames: Frames, values: Floats, ignored: Flags, context: Context

@@ -1,10 +1,14 @@
 """Finds seeds, and grows them into matches."""
 
+from typing import Any
+
 import numpy as np
 
 from ...context import Context
 from ...data import Ints, ranges
-from ...dtw import Paths
+from ...dtw import GainDtw, Paths
+from ...scratch import release
+from ...work import Arrays
 from .neighbours import embed, nearest
 from .space import Space
 
@@ -17,6 +21,7 @@ SAME_PLACE = 0.1
 SHORTEST, REACH = 0.2, 1.5
 # Growth stops after losing this much, in cosine times seconds.
 DROP = 0.03
+SEEDS_PER_BLOCK = 16_384
 
 
 def _seeds(space: Space, context: Context) -> Ints:
@@ -29,7 +34,8 @@ def _seeds(space: Space, context: Context) -> Ints:
     if len(starts) < 2:
         return np.zeros((0, 2), np.int64)
     points = embed(space.vectors, np.column_stack([starts, starts + window]), context)
-    found = nearest(points, points[::QUERY_EVERY], RANKS, context).T
+    found = nearest(points, QUERY_EVERY, RANKS, context).T
+    del points
     own, other = np.broadcast_arrays(starts[::QUERY_EVERY], starts[found])
     wanted = (found >= 0) & (abs(own - other) >= 0.8 * window)
     for rank in range(1, len(RANKS)):
@@ -38,17 +44,24 @@ def _seeds(space: Space, context: Context) -> Ints:
     return np.sort(seeds, axis=1)
 
 
+def _grow(shared: tuple[GainDtw, Ints, Ints, tuple[Any, ...]], rows: slice, _: Context) -> Arrays:
+    dtw, offsets, seeds, options = shared
+    utterances = np.searchsorted(offsets, seeds[rows], side="right") - 1
+    pairs = offsets[utterances[:, :, None] + np.array([0, 1])]
+    return dtw.grow_seeds(pairs, seeds[rows], *options)._asdict()
+
+
 def grow_matches(space: Space, margin: float, radius: float, context: Context) -> Paths:
     """`margin` is how far over their thresholds two frames' cosine must be to gain."""
     frames, seeds = space.frames, _seeds(space, context)
-    utterances = space.utterance_of(seeds)
-    order = np.argsort(utterances[:, 1] * len(frames) + utterances[:, 0], kind="stable")
-    pairs = frames.offsets[utterances[order, :, None] + np.array([0, 1])]
-    return space.dtw(margin).grow_seeds(
-        pairs,
-        seeds[order],
-        frames.count(radius),
-        frames.count(REACH),
-        DROP / frames.step,
-        frames.count(SHORTEST),
-    )
+    pair = space.utterance_of(seeds[:, 1]) * len(frames) + space.utterance_of(seeds[:, 0])
+    order = np.argsort(pair, kind="stable")
+    seeds, pair = seeds[order], pair[order]
+    # A match makes its pair's other seeds needless, so no pair is split between blocks.
+    firsts = np.unique([0, *np.searchsorted(pair, pair[::SEEDS_PER_BLOCK])]).tolist()
+    del order, pair
+    options = frames.count(radius), frames.count(REACH), DROP / frames.step, frames.count(SHORTEST)
+    shared = space.dtw(margin), frames.offsets, seeds, options
+    parts = [*context.blocks("growth", _grow, shared, [*map(slice, firsts, [*firsts[1:], None])])]
+    release(space.vectors)
+    return Paths(*(np.concatenate([part.pop(name) for part in parts]) for name in Paths._fields))

@@ -4,11 +4,14 @@ import numpy as np
 
 from ...context import Context
 from ...data import Floats, Ints, MatchGraph, Reals, offsets_of
+from ...dtw import GainDtw
+from ...work import Arrays
 from .neighbours import embed, nearest
 from .parsing import Projector
 from .space import Space
 
 NEIGHBOURS = 24
+PAIRS_PER_BLOCK = 32_768
 # A piece's image falls on another piece if their edges differ by less than this share of it.
 MISFIT = 0.4
 # A link's score is its mean gain, times a power of its length in units of this many seconds.
@@ -26,7 +29,7 @@ SIMILARITY_RANGE = 0.22
 def _candidates(space: Space, pieces: Ints, projector: Projector, context: Context) -> Ints:
     """Pairs of pieces, sorted by the second: near neighbours, and the two ends of matches."""
     points = embed(space.vectors, pieces, context)
-    found = nearest(points, points, range(NEIGHBOURS + 1), context)
+    found = nearest(points, 1, range(NEIGHBOURS + 1), context)
     source, image, _ = projector(pieces)
     target = (np.searchsorted(pieces[:, 0], image.sum(axis=1) // 2, side="right") - 1).clip(0)
     fits = abs(pieces[target] - image).sum(axis=1) < MISFIT * np.diff(pieces)[target, 0]
@@ -55,6 +58,11 @@ def _background(edges: Ints, score: Reals, pieces: int) -> float:
     return float(np.median(scores[order[places]])) if len(places) else 0.0
 
 
+def _align(shared: tuple[GainDtw, Ints, Ints], first: int, _: Context) -> Arrays:
+    dtw, pieces, edges = shared
+    return {"gain": dtw.align_whole(pieces[edges[first : first + PAIRS_PER_BLOCK]])}
+
+
 def link_pieces(
     space: Space, pieces: Ints, projector: Projector, least: float, context: Context
 ) -> MatchGraph:
@@ -62,7 +70,10 @@ def link_pieces(
     if len(pieces) < 2:
         return MatchGraph.join([])
     edges = _candidates(space, pieces, projector, context)
-    gain = space.dtw(0).align_whole(pieces[edges])
+    shared, firsts = (space.dtw(0), pieces, edges), range(0, len(edges) + 1, PAIRS_PER_BLOCK)
+    gain = np.concatenate(
+        [part["gain"] for part in context.blocks("links", _align, shared, firsts)]
+    )
     edges, gain = edges[np.isfinite(gain)], gain[np.isfinite(gain)]
     seconds = np.diff(pieces)[edges, 0].mean(axis=1) * space.frames.step
     score = gain * (seconds / UNIT_LENGTH) ** LENGTH_POWER

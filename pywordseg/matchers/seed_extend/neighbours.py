@@ -1,14 +1,18 @@
 """Nearest neighbours among spans of speech."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import faiss
 import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned
 
 from ...context import Context
 from ...data import Floats, Ints
 from ...dtw import unit
-from .space import in_blocks, principal_axes, sample_of
+from ...scratch import release
+from ...work import Arrays
+from .space import BLOCK, in_blocks, principal_axes, sample_of
 
 PARTS = 6
 DIMS = 64
@@ -30,34 +34,66 @@ def _pooled(vectors: Floats, spans: Ints) -> Floats:
 def embed(vectors: Floats, spans: Ints, context: Context) -> Floats:
     """One unit vector a span: its pooled parts' principal components, half whitened."""
     sample = _pooled(vectors, spans[sample_of(len(spans), SAMPLE, context)])
+    release(vectors)
     mean = sample.mean(axis=0)
     variances, axes = principal_axes(sample - mean, DIMS)
     weights = (axes / (variances / variances[-1]) ** 0.25).astype(np.float32)
-    return in_blocks(
-        lambda rows: unit((_pooled(vectors, spans[rows]) - mean) @ weights), len(spans), context
-    )
+
+    def project(rows: Ints) -> Floats:
+        return unit((_pooled(vectors, spans[rows]) - mean) @ weights)
+
+    return in_blocks(project, len(spans), vectors, context)
 
 
-def nearest(points: Floats, queries: Floats, ranks: Sequence[int], context: Context) -> Ints:
-    """For each query, the points at these ranks of nearness; -1 where there are too few."""
-    dims = points.shape[1]
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Each thread has a setting of its own."""
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
-        index: faiss.Index = faiss.IndexFlatIP(dims)
-        if len(points) * len(queries) > MOST_EXACT:
-            cells = int(2 * np.sqrt(len(points)))
-            index = faiss.IndexIVFFlat(index, dims, cells, faiss.METRIC_INNER_PRODUCT)
-            index.nprobe = PROBES if len(points) > 30_000 else 2 * PROBES
-            index.cp.niter, index.cp.seed, index.cp.spherical = 3, context.seed, True
-            index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 24
-            index.train(points)
-        index.add(points)
-
-        def search(rows: Ints) -> Ints:
-            faiss.omp_set_num_threads(1)  # each thread has a setting of its own
-            return np.asarray(index.search(queries[rows], max(ranks) + 1)[1][:, ranks])
-
-        return in_blocks(search, len(queries), context)
+        yield
     finally:
         faiss.omp_set_num_threads(threads)
+
+
+def _index(points: Floats, queries: int, context: Context) -> faiss.Index:
+    dims = points.shape[1]
+    flat = faiss.IndexFlatIP(dims)
+    if len(points) * queries <= MOST_EXACT:
+        flat.add(points)
+        return flat
+    cells = int(2 * np.sqrt(len(points)))
+    index = faiss.IndexIVFFlat(flat, dims, cells, faiss.METRIC_INNER_PRODUCT)
+    index.nprobe = PROBES if len(points) > 30_000 else 2 * PROBES
+    index.cp.niter, index.cp.seed, index.cp.spherical = 3, context.seed, True
+    index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 24
+    with _one_thread():
+        index.train(points)
+    release(points)
+    homes = _search_all(flat, points, [0], context.within("cells"))
+    for first, home in zip(range(0, len(points), BLOCK), homes, strict=True):
+        with _one_thread():
+            add_preassigned(index, points[first : first + BLOCK], home[:, 0].copy())
+    return index
+
+
+def _search(shared: tuple[faiss.Index, Floats, list[int]], first: int, context: Context) -> Arrays:
+    index, queries, ranks = shared
+    with _one_thread():
+        found = index.search(queries[first : first + BLOCK], max(ranks) + 1)[1]
+    release(queries)
+    return {"found": found[:, ranks]}
+
+
+def _search_all(
+    index: faiss.Index, queries: Floats, ranks: Sequence[int], context: Context
+) -> Iterator[Ints]:
+    shared, firsts = (index, queries, [*ranks]), range(0, len(queries), BLOCK)
+    return (block["found"] for block in context.blocks("neighbours", _search, shared, firsts))
+
+
+def nearest(points: Floats, every: int, ranks: Sequence[int], context: Context) -> Ints:
+    """For every so many points, those at these ranks of nearness; -1 where there are too few."""
+    queries = points[::every]
+    index = _index(points, len(queries), context)
+    return np.concatenate([*_search_all(index, queries, ranks, context)])

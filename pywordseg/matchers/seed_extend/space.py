@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from ...context import Context
 from ...data import Flags, Floats, Frames, Ints, Reals
 from ...dtw import GainDtw, Paths, unit
+from ...scratch import release
 
 BLOCK = 4096
+BLOCKS_HELD = 32
 SAMPLE = 20_000
 MOST_DIMS = 64
 PROJECTED_DIMS = 40
@@ -28,14 +30,20 @@ HIGHEST_THRESHOLD = 0.62
 IGNORED_THRESHOLD = np.float32(0.9)
 
 
-def in_blocks(work: Callable[[Ints], NDArray[Any]], count: int, context: Context) -> NDArray[Any]:
-    """Stacks work(indices) over fixed blocks, so that threads change no rounding."""
+def in_blocks(
+    work: Callable[[Ints], NDArray[Any]], count: int, source: Floats, context: Context
+) -> NDArray[Any]:
+    """Stacks work(indices) over fixed blocks, so that threads change no rounding. The work reads
+    from `source`."""
     first = work(np.arange(min(BLOCK, count)))
-    out = np.empty((count, *first.shape[1:]), first.dtype)
+    out = context.array((count, *first.shape[1:]), first.dtype)
     out[:BLOCK] = first
 
     def fill(start: int) -> None:
         out[start : start + BLOCK] = work(np.arange(start, min(start + BLOCK, count)))
+        if start % (BLOCKS_HELD * BLOCK) == 0:
+            release(source)
+            release(out)
 
     context.map(fill, range(BLOCK, count, BLOCK))
     return out
@@ -59,9 +67,11 @@ def standard_frames(values: Floats, context: Context) -> Floats:
     mean = sample.mean(axis=0)
     if values.shape[1] > MOST_DIMS:
         axes = principal_axes(sample - mean, MOST_DIMS)[1].astype(np.float32)
-        return in_blocks(lambda rows: (values[rows] - mean) @ axes, len(values), context)
+        return in_blocks(lambda rows: (values[rows] - mean) @ axes, len(values), values, context)
     is_centred = np.linalg.norm(mean) < 0.05 * np.linalg.norm(sample.std(axis=0))
-    return values if is_centred else values - mean
+    if is_centred:
+        return values
+    return in_blocks(lambda rows: values[rows] - mean, len(values), values, context)
 
 
 def _with_context(values: Floats, rows: Ints, step: float) -> Floats:
@@ -118,17 +128,17 @@ class Space:
             cosines.partition(rank, axis=1)
             return cosines[:, rank]
 
-        self.frames, self.ignored, self.threads = frames, ignored, context.threads
-        self.vectors: Floats = in_blocks(project, len(values), context)
+        self.frames, self.ignored = frames, ignored
+        self.vectors: Floats = in_blocks(project, len(values), values, context)
         yardsticks = self.vectors[sample_of(len(values), YARDSTICKS, context)].T.copy()
         rank = int(QUANTILE * yardsticks.shape[1])
-        self.thresholds: Floats = in_blocks(threshold, len(values), context)
+        self.thresholds: Floats = in_blocks(threshold, len(values), self.vectors, context)
         self.thresholds = np.where(
             ignored, IGNORED_THRESHOLD, self.thresholds.clip(max=HIGHEST_THRESHOLD)
         )
 
     def dtw(self, margin: float) -> GainDtw:
-        return GainDtw(self.vectors, self.thresholds + np.float32(margin), self.threads)
+        return GainDtw(self.vectors, self.thresholds + np.float32(margin))
 
     def utterance_of(self, rows: Ints) -> Ints:
         return np.searchsorted(self.frames.offsets, rows, side="right") - 1

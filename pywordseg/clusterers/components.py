@@ -1,0 +1,20 @@
+"""For matchers that have clustered already."""
+
+import igraph
+import numpy as np
+from pydantic import Field
+
+from ..context import Context
+from ..data import Ints, MatchGraph
+from ..interfaces import Plugin
+
+
+class Components(Plugin):
+    """Each connected part of the graph is a cluster."""
+
+    least: float = Field(0, ge=0, le=1)
+    """The similarity that an edge needs."""
+
+    def cluster(self, graph: MatchGraph, context: Context) -> Ints:
+        edges = graph.edges[graph.similarity >= self.least].tolist()
+        return np.array(igraph.Graph(len(graph.fragments), edges).connected_components().membership)

@@ -1,0 +1,32 @@
+"""Park and Glass's features."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from ..context import Context
+from ..data import Clip, Floats, Frames
+from ..interfaces import Plugin
+from .mel import cosine_basis, floored_log, mel_power
+from .normalisation import z_scores
+
+WINDOW = 0.025
+BANDS = 40
+CEPSTRA = 14
+
+
+class MfccWhitened(Plugin):
+    """14 cepstra every 10 ms, z-scored for each speaker and then decorrelated."""
+
+    step: ClassVar[float] = 0.01
+
+    def extract(self, clip: Clip) -> Floats:
+        power = mel_power(clip.samples, WINDOW, self.step, BANDS, 20, 8000)
+        return floored_log(power, depth=40) @ cosine_basis(BANDS, CEPSTRA)
+
+    def normalise(self, frames: Frames, context: Context) -> Frames:
+        values = z_scores(frames, context)
+        variances, axes = np.linalg.eigh((values.T @ values).astype(np.float64) / len(values))
+        whitening = (axes / np.sqrt(variances.clip(1e-6))) @ axes.T
+        return replace(frames, values=values @ whitening.astype(np.float32))

@@ -1,0 +1,29 @@
+"""What the matchers that compare every utterance with every other have in common."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from ..data import Frames, Ints
+
+MAX_HOURS = 8.0
+PROBED_CELLS = 3e7
+
+
+def sample_pairs(frames: Frames, cells: float, seed: int) -> Ints:
+    """Pairs of different utterances, if there are two, whose matrices have so many cells."""
+    random, count = np.random.default_rng(seed), len(frames)
+    wanted = min(int(cells / frames.lengths.mean() ** 2) + 1, 2 * count**2)
+    # Few second spans, since the kernels are fastest when those repeat.
+    second = np.repeat(random.integers(count, size=wanted // 8 + 1), 8)[:wanted]
+    first = (second + random.integers(1, max(count, 2), size=wanted)) % count
+    return np.asarray(frames.offsets[np.column_stack([first, first + 1, second, second + 1])])
+
+
+def time_all_pairs(frames: Frames, search: Callable[[Ints], object]) -> float:
+    """CPU seconds, from the time that a one-threaded search takes over a sample."""
+    pairs, started = sample_pairs(frames, PROBED_CELLS, 0), time.thread_time()
+    search(pairs)
+    cells = np.diff(pairs)[:, ::2].prod(axis=1).sum()
+    return float((time.thread_time() - started) * len(frames.values) ** 2 / 2 / cells)

@@ -1,0 +1,134 @@
+"""Park and Glass's (2008) matcher."""
+
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from ..context import Context
+from ..data import Flags, Frames, Ints, MatchGraph, Reals, offsets_of, ranges
+from ..dtw import Dtw, Matches
+from ..interfaces import Plugin
+from ..work import Arrays
+from .exhaustive import MAX_HOURS, sample_pairs, time_all_pairs
+from .pauses import non_speech, relative_loudness
+from .tracks import shifted
+
+CELLS_PER_BLOCK = 2e8
+CALIBRATION_CELLS = 1e8
+
+
+class _Search(NamedTuple):
+    dtw: Dtw
+    offsets: Ints
+    ignored: Ints
+    """How many frames before each are not speech."""
+    radius: int
+    min_points: int
+    growth: float
+
+    def __call__(self, pairs: Ints, theta: float) -> Matches:
+        found = self.dtw.match_subpaths(pairs, self.radius, self.min_points, theta, self.growth)
+        speech: Flags = 2 * np.diff(self.ignored[found.spans]) < np.diff(found.spans)
+        return Matches._make(column[speech[:, 0] & speech[:, 2]] for column in found)
+
+
+def _block(shared: tuple[_Search, float], utterances: range, context: Context) -> Arrays:
+    """Each of the utterances against itself and all before it."""
+    search, theta = shared
+    second = np.repeat(utterances, np.add(utterances, 1))
+    first = ranges(np.zeros(len(utterances), np.int64), np.add(utterances, 1))
+    pairs, parts = search.offsets[np.column_stack([first, first + 1, second, second + 1])], []
+    for part in np.split(pairs, range(256, len(pairs), 256)):
+        parts.append(search(part, theta))
+        context.stop_if_asked()
+    return {name: np.concatenate([getattr(p, name) for p in parts]) for name in Matches._fields[1:]}
+
+
+def to_graph(spans: Ints, distortion: Reals, theta: float, offsets: Ints, reach: int) -> MatchGraph:
+    """A node is a peak of the summed similarity, smoothed by a triangle of `reach` frames each
+    way. Its span is the mean of the paths' that cover it, and a path joins the nodes it covers."""
+    weights, ends = 1 - distortion / theta, spans.reshape(-1, 2)
+    steps = [np.bincount(side, np.repeat(weights, 2), offsets[-1] + 1) for side in ends.T]
+    triangle, summed = np.bartlett(2 * reach + 1), np.cumsum(steps[0] - steps[1])[:-1].round(9)
+    profile = np.concatenate(
+        [
+            np.convolve(part, triangle)[reach:][: len(part)]
+            for part in np.split(summed, offsets[1:-1])
+        ]
+    ).round(6)
+    # The middle of a flat top is its peak.
+    firsts = np.union1d(np.flatnonzero(np.diff(profile)) + 1, offsets[:-1])
+    lasts, heights = np.append(firsts[1:], len(profile)), profile[firsts]
+    rises = (heights > shifted(heights, -1)) | np.isin(firsts, offsets)
+    falls = (heights > shifted(heights, 1)) | np.isin(lasts, offsets)
+    peaks = ((firsts + lasts - 1) // 2)[rises & falls & (heights > 0)]
+
+    first, end = np.searchsorted(peaks, ends).T.reshape(2, -1, 2)
+    count = (end - first) * (end > first).all(axis=1, keepdims=True)
+    node, covering = ranges(first.ravel(), count.ravel()), np.repeat(ends, count.ravel(), axis=0)
+    used, node, paths = np.unique(node, return_inverse=True, return_counts=True)
+    extent = np.column_stack([np.rint(np.bincount(node, side) / paths) for side in covering.T])
+    utterance = np.searchsorted(offsets, peaks[used], side="right") - 1
+    fragments = np.column_stack([utterance, extent.astype(np.int64) - offsets[utterance, None]])
+
+    path = np.repeat(np.arange(len(spans)), count.prod(axis=1))
+    nth = ranges(np.zeros(len(spans), np.int64), count.prod(axis=1))
+    edges = np.searchsorted(used, first[path] + np.column_stack(np.divmod(nth, count[path, 1])))
+    best = np.argsort(distortion[path], kind="stable")
+    best = best[np.unique(edges[best] @ [len(used), 1], return_index=True)[1]]
+    return MatchGraph(fragments, edges[best], distortion[path[best]], weights[path[best]])
+
+
+class MinimumAverage(Plugin):
+    """Segmental DTW between all utterances. Each band gives its length-constrained minimum-average
+    subpath, and the nodes are the times that the best of those cover most."""
+
+    features: ClassVar[str] = "mfcc-whitened"
+
+    min_length: float = Field(0.5, gt=0, le=60)
+    """A subpath has at least this many seconds' worth of points."""
+    band_radius: float = Field(0.05, gt=0, le=5)
+    """How far a path may stray from its band's diagonal (seconds)."""
+    growth: float = Field(0.1, ge=0, le=10)
+    """A subpath is extended until its mean distance has grown by this share."""
+    keep: float = Field(0.1, gt=0, le=1)
+    """The share of the subpaths that theta lets through."""
+    theta: float | None = Field(None, gt=0, lt=1e15)
+    """The mean distance at which similarity falls to zero. Default: set by keep."""
+    smoothing: float = Field(0.5, gt=0, le=10)
+    """The width of the triangle that smooths the summed similarity (seconds)."""
+    max_hours: float = Field(MAX_HOURS, gt=0)
+    """More audio than this in a group is refused."""
+
+    @property
+    def hours_allowed(self) -> float:
+        return self.max_hours
+
+    def _search(self, frames: Frames) -> _Search:
+        ignored = offsets_of(non_speech(frames, relative_loudness(frames)).astype(np.int64))
+        lengths = frames.count(self.band_radius), frames.count(self.min_length)
+        return _Search(Dtw(frames.values), frames.offsets, ignored, *lengths, self.growth)
+
+    def calibrate(self, frames: Frames, context: Context) -> Self:
+        if self.theta:
+            return self
+        found = self._search(frames)(sample_pairs(frames, CALIBRATION_CELLS, context.seed), np.inf)
+        theta = np.quantile(found.distortion, self.keep) if len(found.pair) else 1
+        return self.model_copy(update={"theta": max(float(theta), 1e-6)})
+
+    def cpu_seconds(self, frames: Frames, context: Context) -> float:
+        search = self._search(frames)
+        return time_all_pairs(frames, lambda pairs: search(pairs, self.theta or 0))
+
+    def match(self, frames: Frames, context: Context) -> MatchGraph:
+        theta = self.calibrate(frames, context).theta or 0
+        cells = frames.lengths * frames.offsets[1:].astype(np.float64)
+        firsts = np.unique((np.cumsum(cells) - cells) // CELLS_PER_BLOCK, return_index=True)[1]
+        blocks = [*map(range, firsts, [*firsts[1:], len(frames)])]
+        sizes, shared = np.add.reduceat(cells, firsts).tolist(), (self._search(frames), theta)
+        found = list(context.blocks("Matching", _block, shared, blocks, sizes=sizes))
+        spans, distortion = (
+            np.concatenate([f[name] for f in found]) for name in Matches._fields[1:]
+        )
+        return to_graph(spans, distortion, theta, frames.offsets, frames.count(self.smoothing / 2))

@@ -1,0 +1,209 @@
+"""The learner that McInnes and Goldwater propose in their last paragraph."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from ..context import Context
+from ..data import Flags, Floats, Frames, Ints, MatchGraph, offsets_of
+from ..dtw import Dtw
+from ..work import Arrays
+from .pauses import non_speech, relative_loudness
+from .rules import Incremental, Rules, Span, hear_all, rows_of
+
+# Two tokens may share this much of the shorter one.
+OVERLAP = 0.25
+# Averaging takes noise out of a template, and brings it nearer to everything. The threshold of
+# one made of many tokens falls towards this share of `fragment_thr`.
+AVERAGED_SHARE = 0.8
+FOUNDING = 1.0
+
+
+class Token(NamedTuple):
+    utterance: int
+    begin: int
+    end: int
+    distortion: float
+
+
+@dataclass(eq=False)
+class Pattern:
+    template: Floats
+    tokens: list[Token]
+
+
+@dataclass
+class Recent:
+    """An utterance in the window."""
+
+    number: int
+    values: Floats
+    ignored: Flags
+    taken: list[Span] = field(default_factory=list)
+
+    def has_room(self, span: Span) -> bool:
+        begin, end = span
+        return self.ignored[begin:end].mean() < 0.5 and all(
+            min(end, last) - max(begin, first) <= OVERLAP * min(end - begin, last - first)
+            for first, last in self.taken
+        )
+
+
+def _searches(parts: Sequence[Floats], threads: int, screen: bool) -> tuple[Dtw, Ints]:
+    """Over the parts laid end to end, with each one's span."""
+    edges = offsets_of([len(part) for part in parts])
+    return Dtw(np.concatenate(parts), threads, screen), np.column_stack([edges[:-1], edges[1:]])
+
+
+def graph_of(patterns: Sequence[Sequence[Token]], rules: Rules) -> MatchGraph:
+    """Each pattern's tokens, joined to its first."""
+    table = np.array([token for tokens in patterns for token in tokens]).reshape(-1, 4)
+    sizes = [len(tokens) for tokens in patterns]
+    first = np.repeat(offsets_of(sizes)[:-1], sizes)
+    later = np.flatnonzero(first != np.arange(len(table)))
+    edges, distortion = np.column_stack([first[later], later]), table[later, 3]
+    return MatchGraph(
+        table[:, :3].astype(np.int64), edges, distortion, rules.similarity(distortion)
+    )
+
+
+class Memory:
+    """A template for each pattern, and the last few utterances."""
+
+    def __init__(self, rules: Rules, capacity: int | None, screen: bool, threads: int) -> None:
+        self.rules, self.capacity, self.screen, self.threads = rules, capacity, screen, threads
+        self.patterns: list[Pattern] = []
+        self.window: deque[Recent] = deque(maxlen=rules.window + 1)
+
+    @property
+    def stored_frames(self) -> int:
+        return sum(len(pattern.template) for pattern in self.patterns)
+
+    def hear(self, number: int, values: Floats, ignored: Flags) -> list[Pattern]:
+        """Gives the patterns that had to be forgotten."""
+        self.window.append(current := Recent(number, values, ignored))
+        self._recognise(self.patterns, [current])
+        new = self._discover()
+        self._recognise(new, self.window)
+        self.patterns += new
+        return self._forget(number)
+
+    def _recognise(self, patterns: Sequence[Pattern], heard: Sequence[Recent]) -> None:
+        """Each free stretch goes to the template that it matches best."""
+        if not patterns:
+            return
+        parts = [*(p.template for p in patterns), *(recent.values for recent in heard)]
+        dtw, spans = _searches(parts, self.threads, self.screen)
+        home, which = np.divmod(np.arange(len(heard) * len(patterns)), len(patterns))
+        pairs = np.hstack([spans[which], spans[len(patterns) + home]])
+        found = dtw.find_fragments(pairs, self.rules.fragment_thr)
+        counts = np.array([len(patterns[k].tokens) for k in which[found.pair]])
+        strain = found.distortion / (AVERAGED_SHARE + (1 - AVERAGED_SHARE) * 2 / counts)
+        for k in np.argsort(strain, kind="stable")[: (strain < self.rules.fragment_thr).sum()]:
+            pair = found.pair[k]
+            begin, end = (found.spans[k, 2:] - pairs[pair, 2]).tolist()
+            recent = heard[home[pair]]
+            if self.rules.long_enough((begin, end)) and recent.has_room((begin, end)):
+                self._add(patterns[which[pair]], recent, (begin, end), float(found.distortion[k]))
+
+    def _discover(self) -> list[Pattern]:
+        """A match between two free stretches founds a pattern."""
+        dtw, spans = _searches([recent.values for recent in self.window], self.threads, self.screen)
+        pairs = np.hstack([spans, np.broadcast_to(spans[-1], spans.shape)])
+        found = self.rules.segments(dtw, pairs)
+        found = found._replace(spans=found.spans - pairs[found.pair][:, [0, 0, 2, 2]])
+        current, new = self.window[-1], []
+        for pair, other, own, distortion in sorted(rows_of(found), key=lambda row: row[3]):
+            earlier = self.window[pair]
+            if (
+                distortion < FOUNDING * self.rules.theta
+                and earlier.has_room(other)
+                and current.has_room(own)
+            ):
+                first = Token(earlier.number, *other, distortion)
+                new.append(Pattern(earlier.values[slice(*other)].copy(), [first]))
+                earlier.taken.append(other)
+                self._add(new[-1], current, own, distortion)
+        return new
+
+    def _add(self, pattern: Pattern, recent: Recent, span: Span, distortion: float) -> None:
+        """The template moves to the mean of its tokens, each warped onto it."""
+        recent.taken.append(span)
+        pattern.tokens.append(Token(recent.number, *span, distortion))
+        template, values = pattern.template, recent.values[slice(*span)]
+        dtw, spans = _searches([template, values], 1, False)
+        rows, columns = dtw.trace_whole(spans).steps.T
+        if len(rows):
+            firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+            warped = np.add.reduceat(values[columns], firsts) / np.bincount(rows)[:, None]
+            template += (warped - template) / len(pattern.tokens)
+
+    def _forget(self, now: int) -> list[Pattern]:
+        """Those that were heard least often since they were first heard."""
+        if self.capacity is None or len(self.patterns) <= self.capacity:
+            return []
+        ages = [now - pattern.tokens[0].utterance + len(self.window) for pattern in self.patterns]
+        use = np.divide([len(pattern.tokens) for pattern in self.patterns], ages)
+        lost = set(np.argsort(use, kind="stable")[: -self.capacity].tolist())
+        forgotten = [self.patterns[k] for k in sorted(lost)]
+        self.patterns = [pattern for k, pattern in enumerate(self.patterns) if k not in lost]
+        return forgotten
+
+
+class CorpusLearner:
+    """Feeds a Memory from a corpus, and notes the tokens of what it forgets."""
+
+    def __init__(self, memory: Memory, frames: Frames) -> None:
+        self.memory, self.frames = memory, frames
+        self.ignored = np.split(non_speech(frames, relative_loudness(frames)), frames.offsets[1:-1])
+        self.forgotten: list[list[Token]] = []
+
+    def _tokens(self) -> list[list[Token]]:
+        return [*(pattern.tokens for pattern in self.memory.patterns), *self.forgotten]
+
+    def hear(self, utterance: int) -> None:
+        lost = self.memory.hear(utterance, self.frames[utterance], self.ignored[utterance])
+        self.forgotten += [pattern.tokens for pattern in lost]
+
+    def state(self) -> Arrays:
+        templates = [pattern.template for pattern in self.memory.patterns]
+        return {
+            "templates": np.concatenate([self.frames.values[:0], *templates]),
+            "lengths": np.array([len(template) for template in templates], np.int64),
+            "tokens": np.array([(k, *t) for k, own in enumerate(self._tokens()) for t in own]),
+        }
+
+    def restore(self, state: Arrays, heard: int) -> None:
+        recent = range(max(0, heard - self.memory.rules.window), heard)
+        window = {k: Recent(k, self.frames[k], self.ignored[k]) for k in recent}
+        tokens: dict[float, list[Token]] = {}
+        for k, utterance, begin, end, distortion in state["tokens"].tolist():
+            token = Token(int(utterance), int(begin), int(end), distortion)
+            tokens.setdefault(k, []).append(token)
+            if token.utterance in window:
+                window[token.utterance].taken.append(token[1:3])
+        templates = np.split(state["templates"], np.cumsum(state["lengths"]))[:-1]
+        self.memory.patterns = [*map(Pattern, templates, tokens.values())]
+        self.forgotten = [*tokens.values()][len(templates) :]
+        self.memory.window += window.values()
+
+    def graph(self) -> MatchGraph:
+        return graph_of(self._tokens(), self.memory.rules)
+
+
+class Prototypes(Incremental):
+    """Keeps one averaged template for each pattern, and no exemplars. Each utterance is matched
+    against the templates, and what is left of it against a recency window."""
+
+    capacity: int | None = Field(None, ge=1)
+    """The most patterns to remember. The least used are forgotten. Default: no limit."""
+
+    def memory(self, frames: Frames, context: Context) -> Memory:
+        return Memory(self.rules(frames, context), self.capacity, self.screen, context.threads)
+
+    def match(self, frames: Frames, context: Context) -> MatchGraph:
+        return hear_all(CorpusLearner(self.memory(frames, context), frames), frames, context)
