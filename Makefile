@@ -1,12 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= test
+TORCH ?= torch
 BIN := $(VENV)/bin
 CPP := $(shell find cpp benchmarks -name '*.cpp' -o -name '*.hpp')
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: demo test install lint format bench test-sanitized test-neon clean
+.PHONY: demo test install lint format bench test-plugins test-sanitized test-neon clean
 
 demo: install
 	$(BIN)/pywordseg run --out runs/demo --force
@@ -34,6 +35,15 @@ format:
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(CPP)
+
+# In an environment of its own, which keeps torch out of the main one. It downloads a model.
+PLUGINS := build/plugins/bin
+test-plugins:
+	test -x $(PLUGINS)/python || $(PYTHON) -m venv build/plugins
+	$(PLUGINS)/pip install --quiet . plugins/pywordseg-example plugins/pywordseg-ssl $(TORCH) pytest mypy==2.5.0
+	$(PLUGINS)/pytest plugins
+	$(PLUGINS)/mypy --config-file= --strict --untyped-calls-exclude=transformers \
+	  plugins/pywordseg-example/pywordseg_example plugins/pywordseg-ssl/pywordseg_ssl
 
 # The rest need CMake. `make bench CORPUS=folder` times real speech, and not the demo.
 CONFIGURE := cmake -S . -DCMAKE_BUILD_TYPE=Release -DPYWORDSEG_WERROR=ON

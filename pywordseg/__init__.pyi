@@ -1,3 +1,4 @@
+from . import testing as testing
 from .conflation import conflate as conflate
 from .context import Context as Context
 from .data import Alignment as Alignment
@@ -26,6 +27,7 @@ from .interfaces import Matcher as Matcher
 from .interfaces import Plugin as Plugin
 from .interfaces import Preset as Preset
 from .interfaces import Segmenter as Segmenter
+from .online import OnlineLearner as OnlineLearner
 from .pages.lexicon import report as report
 from .phonotactics.classifying import classes as classes
 from .phonotactics.induction import SoundClasses as SoundClasses
@@ -49,4 +51,7 @@ from .stored import show as show
 from .summary import ClusterSummary as ClusterSummary
 from .summary import FragmentSummary as FragmentSummary
 from .survey import Survey as Survey
+from .sweep_table import Sweep as Sweep
+from .sweep_table import SweepRow as SweepRow
+from .sweeping import sweep as sweep
 from .version import build_info as build_info

@@ -65,11 +65,16 @@ class _Searches:
 
 
 class Dtw(_Searches):
-    """Searches one matrix of frames. `screen` skips hopeless work and changes no result."""
+    """Searches one matrix of frames. `screen` skips hopeless work and changes no result.
+    `coarse` saves working out `coarse_dims` again."""
 
-    def __init__(self, values: Floats, threads: int = 1, screen: bool = True) -> None:
-        self._store = _core.FrameStore(values, _scale(values), coarse_dims(values), None)
-        self._threads, self._screen, self._arguments = threads, screen, (values, threads, screen)
+    def __init__(
+        self, values: Floats, threads: int = 1, screen: bool = True, coarse: int | None = None
+    ) -> None:
+        coarse = coarse or (coarse_dims(values) if screen else values.shape[1])
+        self._store = _core.FrameStore(values, _scale(values), coarse, None)
+        self._threads, self._screen = threads, screen
+        self._arguments = values, threads, screen, coarse
 
     def distances(self, pair: ArrayLike) -> Floats:
         """One pair's whole matrix, for pictures and tests."""

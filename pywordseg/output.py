@@ -174,26 +174,30 @@ def read_ledger(folder: Path) -> dict[str, dict[str, str]]:
     return {}
 
 
-def write_files(
-    folder: Path, kind: str, names: Collection[str], contents: Iterable[tuple[str, bytes]]
-) -> list[Path]:
-    """Replaces the files of this kind. Only a file that is still as pywordseg wrote it is ever
-    written over or removed: people edit what they export."""
-    ledger = read_ledger(folder)
+def replaceable(folder: Path, kind: str, names: Collection[str]) -> set[str]:
+    """The files of this kind that are still as pywordseg wrote them. Only those are ever written
+    over or removed, since people edit what they export. Raises if another has one of the names."""
     with _reported(folder):
         untouched = {
             name
-            for name, digest in ledger.get(kind, {}).items()
+            for name, digest in read_ledger(folder).get(kind, {}).items()
             if (folder / name).is_file()
             and hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
         }
-        if taken := [
-            name for name in names if name not in untouched and os.path.lexists(folder / name)
-        ]:
-            raise OutputError(
-                f"{folder} holds {some(taken, 3)}, which pywordseg did not write or which was "
-                "changed since. Choose another --out."
-            )
+    if taken := [n for n in names if n not in untouched and os.path.lexists(folder / n)]:
+        raise OutputError(
+            f"{folder} holds {some(taken, 3)}, which pywordseg did not write or which was "
+            "changed since. Choose another --out."
+        )
+    return untouched
+
+
+def write_files(
+    folder: Path, kind: str, names: Collection[str], contents: Iterable[tuple[str, bytes]]
+) -> list[Path]:
+    """Replaces the files of this kind."""
+    ledger, untouched = read_ledger(folder), replaceable(folder, kind, names)
+    with _reported(folder):
         written = ledger[kind] = {name: ledger[kind][name] for name in sorted(untouched)}
         try:
             for name, content in contents:

@@ -69,7 +69,7 @@ def plan(found: Survey, longest: float, context: Context) -> list[list[Hearing]]
     for utterance in found.corpus.utterances:
         planned[utterance.recording].append(utterance)
     batches: list[list[Hearing]] = []
-    room = 0.0
+    room = -1.0
     for k, own in planned.items():
         recording = found.corpus.recordings[k]
         for part in _parts(recording, own, recording.id in found.annotations, longest, context):

@@ -7,6 +7,7 @@ import numpy as np
 import soundfile
 
 import pywordseg
+from pywordseg import plugins
 from pywordseg.data import Corpus, Frames, Lexicon, Recording, Utterance, offsets_of
 from pywordseg.gold import read_gold
 
@@ -81,3 +82,7 @@ def lexicon_of(*clusters, speakers=None):
     return Lexicon(
         corpus, utterance, np.array(start, float), np.array(end, float), np.array(cluster)
     )
+
+
+def built_in(kind=None):
+    return [info.name for info in plugins(kind=kind) if info.package == "pywordseg-speech"]

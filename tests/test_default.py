@@ -9,7 +9,7 @@ import soundfile
 import soxr
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import DEMO, RATE, babble, demo_speech, frames_of, write_audio
+from synthetic import DEMO, RATE, babble, built_in, demo_speech, frames_of, write_audio
 
 import pywordseg
 from pywordseg import Clip, Context, Recording, _core
@@ -21,10 +21,6 @@ from pywordseg.matchers.tracks import dilated, eroded
 
 CARRIERS = [("morning", "yellow"), ("tractor", "yellow"), ("sticky", "basket"), ("story", "basket")]
 NOUNS = ["banana", "elephant", "monkey", "rabbit", "bubbles", "diaper"]
-
-
-def names(kind):
-    return [info.name for info in pywordseg.plugins(kind=kind)]
 
 
 def plant(folder, phrases, count):
@@ -58,7 +54,7 @@ def planted(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("features", "matcher", "clusterer"),
-    list(product(names("features"), names("matchers"), names("clusterers"))),
+    list(product(built_in("features"), built_in("matchers"), built_in("clusterers"))),
 )
 def test_every_combination_finds_planted_repeats(planted, features, matcher, clusterer):
     run = pywordseg.run(
@@ -84,7 +80,7 @@ def test_strictness_trades_coverage_for_purity():
     assert strict["coverage"] < loose["coverage"]
 
 
-@pytest.mark.parametrize("preset", names("presets"))
+@pytest.mark.parametrize("preset", built_in("presets"))
 @pytest.mark.parametrize("kind", ["beep", "short beep", "hum", "clicks"])
 def test_machine_sounds_do_not_flood_the_clusters(tmp_path, preset, kind):
     time = np.arange(RATE // 2) / RATE

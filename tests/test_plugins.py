@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from synthetic import DEMO
+from synthetic import DEMO, built_in
 
 import pywordseg
 from pywordseg import MatchGraph, Plugin, PluginError
+from pywordseg.testing import check_plugin
 
 SCENE = DEMO / "3-toys.ogg"
 MINE = '''
@@ -101,3 +102,43 @@ def test_features_that_break_their_contract_are_named(extract, message):
 
     with pytest.raises(PluginError, match=f"'Faulty'.*{message}"):
         pywordseg.run(SCENE, features=Faulty())
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_the_built_ins_keep_their_contracts(name, tmp_path):
+    options = {}
+    if name == "precomputed":
+        np.save(tmp_path / "3-toys.npy", np.random.default_rng(0).random((9000, 4)))
+        options = {"path": tmp_path}
+    assert check_plugin(name, options) is None
+
+
+class Fickle(Plugin):
+    """Ignores the seed."""
+
+    def cluster(self, graph, context):
+        return np.random.default_rng().integers(9, size=len(graph.fragments))
+
+
+class Meddling(Plugin):
+    """Writes to its input."""
+
+    def cluster(self, graph, context):
+        graph.similarity[:] = 1
+        return graph.fragments[:, 0]
+
+
+class Brittle(Plugin):
+    """Needs two utterances."""
+
+    def match(self, frames, context):
+        return pywordseg.conflate([[0, 0, 1]], [[1, 0, 1]], [1])
+
+
+@pytest.mark.parametrize(
+    ("plugin", "message"),
+    [(Fickle, "different results"), (Meddling, "read-only"), (Brittle, "given one utterance")],
+)
+def test_the_checks_catch_broken_promises(plugin, message):
+    with pytest.raises(PluginError, match=message):
+        check_plugin(plugin())

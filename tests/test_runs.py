@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from synthetic import DEMO, RATE, demo_speech, write_audio
+from synthetic import DEMO, RATE, built_in, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError, OptionError, OutputError, output
 
 SCENE = DEMO / "3-toys.ogg"
 PAPER = {"preset": "mcinnes-goldwater"}
-PRESETS = [info.name for info in pywordseg.plugins(kind="presets")]
+PRESETS = built_in("presets")
 
 
 def contents(folder):
@@ -108,7 +108,7 @@ def test_force_spares_files_that_are_not_ours(tmp_path, name):
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with output.claimed(tmp_path, [], force=False), pytest.raises(OutputError, match="Another run"):
+    with output.held(tmp_path), pytest.raises(OutputError, match="Another run"):
         pywordseg.run(SCENE, out=tmp_path)
 
 

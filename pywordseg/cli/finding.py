@@ -1,6 +1,7 @@
 """The commands that write a run folder."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,15 @@ def _import_igraph() -> None:
             import igraph  # noqa: F401
         finally:
             del sys.modules["matplotlib"]
+
+
+def _place(corpus: tuple[Path, ...], out: Path | None, suffix: str = "") -> dict[str, Any]:
+    name = (corpus[0].resolve().stem or "corpus") if corpus else "demo"
+    return {
+        "out": out or Path("runs", name + suffix),
+        "fresh": not out,
+        "progress": sys.stderr.isatty(),
+    }
 
 
 @click.command()
@@ -52,15 +62,59 @@ def run(corpus: tuple[Path, ...], out: Path | None, as_json: bool, **choices: An
     from .tables import print_run
 
     _import_igraph()
-    name = (corpus[0].resolve().stem or "corpus") if corpus else "demo"
-    result = pywordseg.run(
-        corpus,
-        out=out or Path("runs", name),
-        fresh=out is None,
-        progress=sys.stderr.isatty(),
-        **choices,
-    )
-    print_run(result, as_json)
+    print_run(pywordseg.run(corpus, **_place(corpus, out), **choices), as_json)
+
+
+def _listed(flag: str, text: str) -> Callable[[Any], Any]:
+    return click.option(flag, multiple=True, metavar="NAME[,NAME...]", help=text)
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, type=options.PATH)
+@click.option(
+    "--out", type=options.PATH, help="For the table and plot.  [default: a new one in runs/]"
+)
+@_listed("--preset", "The presets to try.")
+@_listed("--features", "The features to try.")
+@_listed("--matcher", "The matchers to try.")
+@_listed("--clusterer", "The clusterers to try.")
+@_listed("--group-by", "Of corpus, speaker and recording.")
+@options.set_grid
+@click.option("--shuffle", is_flag=True, help="Also run each setting in random orders.")
+@click.option("--seeds", type=int, help="Runs of each setting.  [default: 5 if shuffled, else 1]")
+@options.evaluators
+@options.config
+@options.gold
+@options.selection
+@options.scheduler
+@options.threads
+@options.seed
+@options.force
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV and no tables.")
+@options.as_json
+def sweep(
+    corpus: tuple[Path, ...], out: Path | None, as_csv: bool, as_json: bool, **choices: Any
+) -> None:
+    """Run every combination of some options or presets, and compare them.
+
+    Give several values with commas, as in --set matcher.window=2,5,10,all.
+    """
+    from .tables import print_json, print_sweep
+
+    _import_igraph()
+    lists = {n: choices.pop(n) for n in ("preset", "features", "matcher", "clusterer", "group_by")}
+    grid = {
+        name: [value.strip() for value in ",".join(given).split(",")]
+        for name, given in (choices.pop("grid") | lists).items()
+        if given
+    }
+    result = pywordseg.sweep(corpus, grid, **_place(corpus, out, "-sweep"), **choices)
+    if as_json:
+        print_json({"folder": result.folder, **result.to_json()})
+    elif as_csv:
+        print(result.to_csv().removeprefix("\ufeff"), end="")
+    else:
+        print_sweep(result)
 
 
 @click.command()

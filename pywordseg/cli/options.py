@@ -16,6 +16,16 @@ def _to_mapping(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
     return {key.strip(): value.strip() for key, _, value in (p.partition("=") for p in pairs)}
 
 
+def _to_grid(
+    context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for pair in pairs:
+        for key, values in _to_mapping(context, parameter, (pair,)).items():
+            grid.setdefault(key, []).append(values)
+    return grid
+
+
 def _to_offsets(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
     return {name: seconds for name, _, seconds in (each.rpartition("=") for each in given)} or None
 
@@ -71,6 +81,9 @@ set_options = click.option(
     callback=_to_mapping,
     help="Set an option; `pywordseg plugins NAME` lists them. Repeatable.",
 )
+set_grid = _repeatable(
+    "--set", "grid", "STAGE.OPTION=VALUE[,VALUE...]", "An option's values.", callback=_to_grid
+)
 gold = click.option(
     "--gold",
     multiple=True,
@@ -98,5 +111,5 @@ scheduler = click.option(
 )
 threads = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
 seed = click.option("--seed", type=int, help="Seed for all sampling.  [default: 0]")
-force = click.option("--force", is_flag=True, help="Replace the run that --out holds.")
+force = click.option("--force", is_flag=True, help="Replace the results that --out holds.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and no tables.")

@@ -28,8 +28,11 @@ def _cell(value: object) -> str:
     return "-" if value is None else str(value)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A column whose name ends in > is set to the right."""
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], wide: bool = False
+) -> None:
+    """A column whose name ends in > is set to the right. A `wide` table runs past the terminal's
+    edge sooner than lose digits."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for name in columns:
         numeric = name.endswith(">")
@@ -41,7 +44,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         )
     for row in rows:
         table.add_row(*map(_cell, row))
-    _console().print(table)
+    console = _console()
+    console.width = 1000 if wide else console.width
+    console.print(table)
 
 
 def print_json(value: object) -> None:
@@ -130,6 +135,15 @@ def print_run(run: "pywordseg.Run", as_json: bool) -> None:
         f"utterances. {counts['unclustered']} matched fragments stay unclustered.\n"
         f"Saved in {run.folder}. To hear them: pywordseg report {shlex.quote(str(run.folder))}"
     )
+
+
+def print_sweep(sweep: "pywordseg.Sweep") -> None:
+    for table in filter(None, (sweep.headlines(), sweep.by_speaker())):
+        varied = len(sweep.varied)
+        print_table(
+            [*table[0][:varied], *(f"{name}>" for name in table[0][varied:])], table[1:], wide=True
+        )
+    print(f"Saved in {sweep.folder}. The plots are in sweep.html.")
 
 
 def print_plugins(entries: Sequence[Mapping[str, Any]]) -> None:

@@ -22,8 +22,8 @@ class MfccWhitened(Plugin):
     step: ClassVar[float] = 0.01
 
     def extract(self, clip: Clip) -> Floats:
-        power = mel_power(clip.samples, WINDOW, self.step, BANDS, 20, 8000)
-        return floored_log(power, depth=40) @ cosine_basis(BANDS, CEPSTRA)
+        power = mel_power(clip.samples, WINDOW, self.step, BANDS, 40, 7800)
+        return floored_log(power, depth=90) @ cosine_basis(BANDS, CEPSTRA)
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
         values = z_scores(frames, context)

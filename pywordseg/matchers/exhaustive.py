@@ -11,9 +11,9 @@ MAX_HOURS = 8.0
 PROBED_CELLS = 3e7
 
 
-def sample_pairs(frames: Frames, cells: float, seed: int) -> Ints:
+def sample_pairs(frames: Frames, cells: float) -> Ints:
     """Pairs of different utterances, if there are two, whose matrices have so many cells."""
-    random, count = np.random.default_rng(seed), len(frames)
+    random, count = np.random.default_rng(0), len(frames)
     wanted = min(int(cells / frames.lengths.mean() ** 2) + 1, 2 * count**2)
     # Few second spans, since the kernels are fastest when those repeat.
     second = np.repeat(random.integers(count, size=wanted // 8 + 1), 8)[:wanted]
@@ -23,7 +23,7 @@ def sample_pairs(frames: Frames, cells: float, seed: int) -> Ints:
 
 def time_all_pairs(frames: Frames, search: Callable[[Ints], object]) -> float:
     """CPU seconds, from the time that a one-threaded search takes over a sample."""
-    pairs, started = sample_pairs(frames, PROBED_CELLS, 0), time.thread_time()
+    pairs, started = sample_pairs(frames, PROBED_CELLS), time.thread_time()
     search(pairs)
     cells = np.diff(pairs)[:, ::2].prod(axis=1).sum()
     return float((time.thread_time() - started) * len(frames.values) ** 2 / 2 / cells)

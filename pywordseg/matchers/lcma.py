@@ -1,6 +1,7 @@
 """Park and Glass's (2008) matcher."""
 
-from typing import ClassVar, NamedTuple, Self
+import math
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -16,6 +17,13 @@ from .tracks import shifted
 
 CELLS_PER_BLOCK = 2e8
 CALIBRATION_CELLS = 1e8
+# The search keeps this many times the paths that are wanted, going by a sample, and never rests
+# on fewer sampled paths than this.
+SPARE, FEWEST_SAMPLED = 3, 40
+# A path joins two nodes that lie opposite each other to within this share of its length.
+OPPOSITE = 0.22
+# A shorter corpus gets as many paths as this.
+FEWEST_MINUTES = 2
 
 
 class _Search(NamedTuple):
@@ -45,9 +53,19 @@ def _block(shared: tuple[_Search, float], utterances: range, context: Context) -
     return {name: np.concatenate([getattr(p, name) for p in parts]) for name in Matches._fields[1:]}
 
 
+def _limit(search: _Search, frames: Frames, wanted: int) -> float:
+    """A mean distance that the wanted paths are all but sure to lie under."""
+    everything = len(frames.values) ** 2 / 2
+    if everything < CALIBRATION_CELLS:
+        return np.inf
+    sampled = np.sort(search(sample_pairs(frames, CALIBRATION_CELLS), np.inf).distortion)
+    rank = max(FEWEST_SAMPLED, math.ceil(SPARE * wanted * CALIBRATION_CELLS / everything))
+    return float(sampled[rank]) if rank < len(sampled) else np.inf
+
+
 def to_graph(spans: Ints, distortion: Reals, theta: float, offsets: Ints, reach: int) -> MatchGraph:
     """A node is a peak of the summed similarity, smoothed by a triangle of `reach` frames each
-    way. Its span is the mean of the paths' that cover it, and a path joins the nodes it covers."""
+    way. Its span is the weighted mean of the paths' that cover it."""
     weights, ends = 1 - distortion / theta, spans.reshape(-1, 2)
     steps = [np.bincount(side, np.repeat(weights, 2), offsets[-1] + 1) for side in ends.T]
     triangle, summed = np.bartlett(2 * reach + 1), np.cumsum(steps[0] - steps[1])[:-1].round(9)
@@ -67,14 +85,19 @@ def to_graph(spans: Ints, distortion: Reals, theta: float, offsets: Ints, reach:
     first, end = np.searchsorted(peaks, ends).T.reshape(2, -1, 2)
     count = (end - first) * (end > first).all(axis=1, keepdims=True)
     node, covering = ranges(first.ravel(), count.ravel()), np.repeat(ends, count.ravel(), axis=0)
-    used, node, paths = np.unique(node, return_inverse=True, return_counts=True)
-    extent = np.column_stack([np.rint(np.bincount(node, side) / paths) for side in covering.T])
+    used, node = np.unique(node, return_inverse=True)
+    share = np.repeat(weights, count.sum(axis=1))
+    sums = np.column_stack([np.bincount(node, share * side) for side in covering.T])
+    extent = np.rint(sums / np.bincount(node, share)[:, None])
     utterance = np.searchsorted(offsets, peaks[used], side="right") - 1
     fragments = np.column_stack([utterance, extent.astype(np.int64) - offsets[utterance, None]])
 
     path = np.repeat(np.arange(len(spans)), count.prod(axis=1))
     nth = ranges(np.zeros(len(spans), np.int64), count.prod(axis=1))
     edges = np.searchsorted(used, first[path] + np.column_stack(np.divmod(nth, count[path, 1])))
+    along = (peaks[used][edges] - spans[path, ::2]) / np.diff(spans)[path, ::2]
+    opposite = np.abs(np.diff(along)[:, 0]) < OPPOSITE
+    path, edges = path[opposite], edges[opposite]
     best = np.argsort(distortion[path], kind="stable")
     best = best[np.unique(edges[best] @ [len(used), 1], return_index=True)[1]]
     return MatchGraph(fragments, edges[best], distortion[path[best]], weights[path[best]])
@@ -88,14 +111,14 @@ class MinimumAverage(Plugin):
 
     min_length: float = Field(0.5, gt=0, le=60)
     """A subpath has at least this many seconds' worth of points."""
-    band_radius: float = Field(0.05, gt=0, le=5)
+    band_radius: float = Field(0.1, gt=0, le=5)
     """How far a path may stray from its band's diagonal (seconds)."""
     growth: float = Field(0.1, ge=0, le=10)
     """A subpath is extended until its mean distance has grown by this share."""
-    keep: float = Field(0.1, gt=0, le=1)
-    """The share of the subpaths that theta lets through."""
+    paths_per_minute: float = Field(72, gt=0, le=1e6)
+    """How many subpaths theta lets through for each minute of speech."""
     theta: float | None = Field(None, gt=0, lt=1e15)
-    """The mean distance at which similarity falls to zero. Default: set by keep."""
+    """The mean distance at which similarity falls to zero. Default: set by paths_per_minute."""
     smoothing: float = Field(0.5, gt=0, le=10)
     """The width of the triangle that smooths the summed similarity (seconds)."""
     max_hours: float = Field(MAX_HOURS, gt=0)
@@ -110,25 +133,29 @@ class MinimumAverage(Plugin):
         lengths = frames.count(self.band_radius), frames.count(self.min_length)
         return _Search(Dtw(frames.values), frames.offsets, ignored, *lengths, self.growth)
 
-    def calibrate(self, frames: Frames, context: Context) -> Self:
-        if self.theta:
-            return self
-        found = self._search(frames)(sample_pairs(frames, CALIBRATION_CELLS, context.seed), np.inf)
-        theta = np.quantile(found.distortion, self.keep) if len(found.pair) else 1
-        return self.model_copy(update={"theta": max(float(theta), 1e-6)})
-
     def cpu_seconds(self, frames: Frames, context: Context) -> float:
         search = self._search(frames)
-        return time_all_pairs(frames, lambda pairs: search(pairs, self.theta or 0))
+        return time_all_pairs(frames, lambda pairs: search(pairs, 0))
 
     def match(self, frames: Frames, context: Context) -> MatchGraph:
-        theta = self.calibrate(frames, context).theta or 0
+        search = self._search(frames)
+        minutes = max(len(frames.values) * frames.step / 60, FEWEST_MINUTES)
+        wanted = math.ceil(self.paths_per_minute * minutes)
+        limit = self.theta or _limit(search, frames, wanted)
         cells = frames.lengths * frames.offsets[1:].astype(np.float64)
         firsts = np.unique((np.cumsum(cells) - cells) // CELLS_PER_BLOCK, return_index=True)[1]
         blocks = [*map(range, firsts, [*firsts[1:], len(frames)])]
-        sizes, shared = np.add.reduceat(cells, firsts).tolist(), (self._search(frames), theta)
-        found = list(context.blocks("Matching", _block, shared, blocks, sizes=sizes))
+        sizes = np.add.reduceat(cells, firsts).tolist()
+        found = list(context.blocks("Matching", _block, (search, limit), blocks, sizes=sizes))
         spans, distortion = (
             np.concatenate([f[name] for f in found]) for name in Matches._fields[1:]
         )
-        return to_graph(spans, distortion, theta, frames.offsets, frames.count(self.smoothing / 2))
+        if not len(spans):
+            return MatchGraph.join([])
+        # Among few paths, the paper's tenth is fewer than are wanted.
+        rank = min(
+            wanted, len(spans) - 1, math.ceil(len(spans) / 10) if np.isinf(limit) else wanted
+        )
+        theta = self.theta or float(np.partition(distortion, rank)[rank]) + 1e-9
+        kept, reach = distortion < theta, frames.count(self.smoothing / 2)
+        return to_graph(spans[kept], distortion[kept], theta, frames.offsets, reach)

@@ -1,8 +1,10 @@
 """The learner that McInnes and Goldwater propose in their last paragraph."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from pydantic import Field
 
 from ..context import Context
 from ..data import Flags, Floats, Frames, Ints, MatchGraph, offsets_of
-from ..dtw import Dtw
+from ..dtw import Dtw, coarse_dims
 from ..work import Arrays
 from .pauses import non_speech, relative_loudness
 from .rules import Incremental, Rules, Span, hear_all, rows_of
@@ -20,7 +22,6 @@ OVERLAP = 0.25
 # Averaging takes noise out of a template, and brings it nearer to everything. The threshold of
 # one made of many tokens falls towards this share of `fragment_thr`.
 AVERAGED_SHARE = 0.8
-FOUNDING = 1.0
 
 
 class Token(NamedTuple):
@@ -45,18 +46,17 @@ class Recent:
     ignored: Flags
     taken: list[Span] = field(default_factory=list)
 
+    def free(self, shortest: int) -> list[Span]:
+        """The stretches between its tokens that are long enough for another."""
+        edges = [0, *chain.from_iterable(sorted(self.taken)), len(self.values)]
+        return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if b - a >= shortest]
+
     def has_room(self, span: Span) -> bool:
         begin, end = span
         return self.ignored[begin:end].mean() < 0.5 and all(
             min(end, last) - max(begin, first) <= OVERLAP * min(end - begin, last - first)
             for first, last in self.taken
         )
-
-
-def _searches(parts: Sequence[Floats], threads: int, screen: bool) -> tuple[Dtw, Ints]:
-    """Over the parts laid end to end, with each one's span."""
-    edges = offsets_of([len(part) for part in parts])
-    return Dtw(np.concatenate(parts), threads, screen), np.column_stack([edges[:-1], edges[1:]])
 
 
 def graph_of(patterns: Sequence[Sequence[Token]], rules: Rules) -> MatchGraph:
@@ -74,8 +74,8 @@ def graph_of(patterns: Sequence[Sequence[Token]], rules: Rules) -> MatchGraph:
 class Memory:
     """A template for each pattern, and the last few utterances."""
 
-    def __init__(self, rules: Rules, capacity: int | None, screen: bool, threads: int) -> None:
-        self.rules, self.capacity, self.screen, self.threads = rules, capacity, screen, threads
+    def __init__(self, rules: Rules, capacity: int | None, dtw: Callable[[Floats], Dtw]) -> None:
+        self.rules, self.capacity, self.dtw = rules, capacity, dtw
         self.patterns: list[Pattern] = []
         self.window: deque[Recent] = deque(maxlen=rules.window + 1)
 
@@ -92,12 +92,17 @@ class Memory:
         self.patterns += new
         return self._forget(number)
 
+    def _searches(self, parts: Sequence[Floats]) -> tuple[Dtw, Ints]:
+        """Over the parts laid end to end, with each one's span."""
+        edges = [0, *accumulate(map(len, parts))]
+        return self.dtw(np.concatenate(parts)), np.array([*pairwise(edges)])
+
     def _recognise(self, patterns: Sequence[Pattern], heard: Sequence[Recent]) -> None:
         """Each free stretch goes to the template that it matches best."""
         if not patterns:
             return
         parts = [*(p.template for p in patterns), *(recent.values for recent in heard)]
-        dtw, spans = _searches(parts, self.threads, self.screen)
+        dtw, spans = self._searches(parts)
         home, which = np.divmod(np.arange(len(heard) * len(patterns)), len(patterns))
         pairs = np.hstack([spans[which], spans[len(patterns) + home]])
         found = dtw.find_fragments(pairs, self.rules.fragment_thr)
@@ -112,18 +117,20 @@ class Memory:
 
     def _discover(self) -> list[Pattern]:
         """A match between two free stretches founds a pattern."""
-        dtw, spans = _searches([recent.values for recent in self.window], self.threads, self.screen)
-        pairs = np.hstack([spans, np.broadcast_to(spans[-1], spans.shape)])
-        found = self.rules.segments(dtw, pairs)
-        found = found._replace(spans=found.spans - pairs[found.pair][:, [0, 0, 2, 2]])
-        current, new = self.window[-1], []
+        current, shortest = self.window[-1], self.rules.min_points // 2
+        free = [(recent, *span) for recent in self.window for span in recent.free(shortest)]
+        own_parts = [k for k, (recent, _, _) in enumerate(free) if recent is current]
+        if not own_parts:
+            return []
+        dtw, spans = self._searches([recent.values[a:b] for recent, a, b in free])
+        which = np.array([(k, own) for own in own_parts for k in range(own + 1)])
+        found = self.rules.segments(dtw, spans[which])
+        moved = np.array([begin for _, begin, _ in free]) - spans[:, 0]
+        found = found._replace(spans=found.spans + moved[which[found.pair]].repeat(2, axis=1))
+        new = []
         for pair, other, own, distortion in sorted(rows_of(found), key=lambda row: row[3]):
-            earlier = self.window[pair]
-            if (
-                distortion < FOUNDING * self.rules.theta
-                and earlier.has_room(other)
-                and current.has_room(own)
-            ):
+            earlier = free[which[pair, 0]][0]
+            if distortion < self.rules.theta and earlier.has_room(other) and current.has_room(own):
                 first = Token(earlier.number, *other, distortion)
                 new.append(Pattern(earlier.values[slice(*other)].copy(), [first]))
                 earlier.taken.append(other)
@@ -135,7 +142,7 @@ class Memory:
         recent.taken.append(span)
         pattern.tokens.append(Token(recent.number, *span, distortion))
         template, values = pattern.template, recent.values[slice(*span)]
-        dtw, spans = _searches([template, values], 1, False)
+        dtw, spans = self._searches([template, values])
         rows, columns = dtw.trace_whole(spans).steps.T
         if len(rows):
             firsts = np.flatnonzero(np.diff(rows, prepend=-1))
@@ -203,7 +210,10 @@ class Prototypes(Incremental):
     """The most patterns to remember. The least used are forgotten. Default: no limit."""
 
     def memory(self, frames: Frames, context: Context) -> Memory:
-        return Memory(self.rules(frames, context), self.capacity, self.screen, context.threads)
+        dtw = partial(
+            Dtw, threads=context.threads, screen=self.screen, coarse=coarse_dims(frames.values)
+        )
+        return Memory(self.rules(frames, context), self.capacity, dtw)
 
     def match(self, frames: Frames, context: Context) -> MatchGraph:
         return hear_all(CorpusLearner(self.memory(frames, context), frames), frames, context)

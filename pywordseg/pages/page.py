@@ -44,10 +44,11 @@ def table(rows: Iterable[Sequence[object]]) -> str:
     return f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>"
 
 
-def sheet(title: str, contents: str, caption: str = "") -> str:
+def sheet(title: str, contents: str, caption: str = "", wide: bool = False) -> str:
     """`contents` is HTML."""
     note = f"<figcaption>{escape(caption)}</figcaption>"
-    return f"<figure><h2>{escape(title)}</h2>{contents}{note}</figure>"
+    opening = '<figure class="wide">' if wide else "<figure>"
+    return f"{opening}<h2>{escape(title)}</h2>{contents}{note}</figure>"
 
 
 def render_sheets(title: str, summary: str, sheets: Iterable[str]) -> str:

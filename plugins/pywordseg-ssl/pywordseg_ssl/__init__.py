@@ -56,7 +56,7 @@ class SelfSupervised(Plugin):
         if self.cache == "off":
             return None
         digest = hashlib.sha256(f"{self.fingerprint(clip.recording)} {self.chunk}".encode())
-        digest.update(np.ascontiguousarray(clip.samples))
+        digest.update(np.ascontiguousarray(clip.samples).data)
         usual = platformdirs.user_cache_path("pywordseg-ssl")
         return Path(usual if self.cache == "auto" else self.cache, f"{digest.hexdigest()}.npy")
 

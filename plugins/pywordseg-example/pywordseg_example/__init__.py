@@ -1,0 +1,1 @@
+"""One small pywordseg plugin of every kind."""
