@@ -5,6 +5,7 @@ A span is a range of rows of one matrix of frames. Searches take pairs of spans,
 the same second span.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from .data import Floats, Ints, Reals, offsets_of, ranges
+from .scratch import release
 
 # The screens look at the leading dimensions that hold this share of the variance.
 COARSE_SHARE = 0.92
 SAMPLED_PAIRS = 50_000
+PATHS_AT_ONCE = 65_536
 
 
 class Matches(NamedTuple):
@@ -121,6 +124,15 @@ class Paths(NamedTuple):
         steps = self.steps[ranges(offsets_of(self.lengths)[which], self.lengths[which])]
         return Paths(self.spans[which], self.gain[which], self.lengths[which], steps)
 
+    def parts(self) -> Iterator[tuple[slice, "Paths"]]:
+        """A few at a time, with their places, since the steps of them all may lie on disk."""
+        first = 0
+        for k in range(0, len(self.lengths), PATHS_AT_ONCE):
+            rows = slice(k, k + PATHS_AT_ONCE)
+            steps = self.steps[first : (first := first + int(self.lengths[rows].sum()))]
+            yield rows, Paths(self.spans[rows], self.gain[rows], self.lengths[rows], steps)
+            release(self.steps)
+
     def frames(self, side: int) -> Ints:
         """Each step's frame in the first span (side 0) or in the second (side 1)."""
         return np.repeat(self.spans[:, 2 * side], self.lengths) + self.steps[:, side]
@@ -128,7 +140,11 @@ class Paths(NamedTuple):
     def average_along(self, track: Floats, weights: Reals) -> Floats:
         """Each frame's value, averaged with those of the frames that matches align it with. Its
         own has a weight of 1, and theirs their match's."""
-        return _core.average_along(track, self.spans, self.lengths, self.steps, weights)
+        track = track.astype(np.float32, copy=False)
+        sums = np.column_stack([track, np.ones_like(track)])
+        for rows, part in self.parts():
+            _core.sum_along(track, part.spans, part.lengths, part.steps, weights[rows], sums)
+        return np.asarray(sums[:, 0] / sums[:, 1])
 
 
 class GainDtw(_Searches):

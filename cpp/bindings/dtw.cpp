@@ -78,16 +78,17 @@ void register_dtw(py::module_& module) {
   });
 
   module.def(
-      "average_along",
+      "sum_along",
       [](const Array<float>& track, const Array<Index>& spans, const Array<Index>& lengths,
-         const Array<std::int16_t>& steps, const Array<double>& weights) {
-        return to_array(without_gil([&] {
-          return average_along(to_records<float>(track), to_records<SpanPair>(spans),
-                               to_records<Index>(lengths), to_records<Step>(steps),
-                               to_records<double>(weights));
-        }));
+         const Array<std::int16_t>& steps, const Array<double>& weights, Array<float> sums) {
+        if (sums.size() != 2 * track.size()) throw std::invalid_argument("sums has the wrong size");
+        without_gil([&, out = sums.mutable_data()] {
+          sum_along(track.data(), track.size(), to_records<SpanPair>(spans),
+                    to_records<Index>(lengths), to_records<Step>(steps),
+                    to_records<double>(weights), out);
+        });
       },
-      "track"_a, "spans"_a, "lengths"_a, "steps"_a, "weights"_a);
+      "track"_a, "spans"_a, "lengths"_a, "steps"_a, "weights"_a, "sums"_a.noconvert());
 
   py::class_<OwningStore>(module, "FrameStore")
       .def(py::init(&make_store), "values"_a, "scale"_a, "coarse_dims"_a, "allowances"_a);

@@ -115,24 +115,22 @@ Growth grow_seeds(const Job& job, const std::vector<Seed>& seeds, const GrowthOp
   return join(parts);
 }
 
-std::vector<float> average_along(const std::vector<float>& track,
-                                 const std::vector<SpanPair>& spans,
-                                 const std::vector<Index>& lengths, const std::vector<Step>& steps,
-                                 const std::vector<double>& weights) {
+void sum_along(const float* track, Index frames, const std::vector<SpanPair>& spans,
+               const std::vector<Index>& lengths, const std::vector<Step>& steps,
+               const std::vector<double>& weights, float* sums) {
   // Every look-up is checked, since the paths have been through Python's hands.
-  std::vector<float> sums = track, totals(track.size(), 1);
+  const Span all{0, frames};
   std::size_t next = 0;
   for (std::size_t k = 0; k < spans.size(); ++k) {
     const auto weight = static_cast<float>(weights.at(k));
     for (Index p = 0; p < lengths.at(k); ++p) {
       const Step step = steps.at(next++);
       const Index a = spans[k].rows.begin + step.row, b = spans[k].columns.begin + step.column;
-      sums.at(a) += weight * track.at(b), totals[a] += weight;
-      sums[b] += weight * track[a], totals[b] += weight;
+      if (!all.holds(a) || !all.holds(b)) throw std::invalid_argument("a path leaves the track");
+      sums[2 * a] += weight * track[b], sums[2 * a + 1] += weight;
+      sums[2 * b] += weight * track[a], sums[2 * b + 1] += weight;
     }
   }
-  for (std::size_t k = 0; k < sums.size(); ++k) sums[k] /= totals[k];
-  return sums;
 }
 
 std::vector<double> align_whole(const Job& job) {

@@ -33,12 +33,11 @@ struct Growth {
 // column, and the two sides of its match never overlap.
 Growth grow_seeds(const Job& job, const std::vector<Seed>& seeds, const GrowthOptions& options);
 
-// Each frame's value in `track`, averaged with those of the frames that the paths align it with.
-// Its own value has a weight of 1, and theirs their path's.
-std::vector<float> average_along(const std::vector<float>& track,
-                                 const std::vector<SpanPair>& spans,
-                                 const std::vector<Index>& lengths, const std::vector<Step>& steps,
-                                 const std::vector<double>& weights);
+// `sums` has two numbers for each frame of the track. They gain the weighted values of the frames
+// that the paths align it with, and those weights.
+void sum_along(const float* track, Index frames, const std::vector<SpanPair>& spans,
+               const std::vector<Index>& lengths, const std::vector<Step>& steps,
+               const std::vector<double>& weights, float* sums);
 
 // The mean cost of aligning each pair from end to end; infinite where no path has a slope from
 // 1/2 to 2.

@@ -12,8 +12,8 @@ from ..interfaces import Plugin
 class Components(Plugin):
     """Each connected part of the graph is a cluster."""
 
-    least: float = Field(0, ge=0, le=1)
-    """The similarity that an edge needs."""
+    least: float = Field(0.1, ge=0, le=1)
+    """The similarity that an edge needs. One stray edge would join two clusters."""
 
     def cluster(self, graph: MatchGraph, context: Context) -> Ints:
         edges = graph.edges[graph.similarity >= self.least].tolist()

@@ -23,7 +23,7 @@ SPARE, FEWEST_SAMPLED = 3, 40
 # A path joins two nodes that lie opposite each other to within this share of its length.
 OPPOSITE = 0.22
 # A shorter corpus gets as many paths as this.
-FEWEST_MINUTES = 2
+FEWEST_MINUTES = 3
 
 
 class _Search(NamedTuple):

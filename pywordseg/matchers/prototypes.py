@@ -66,9 +66,9 @@ def graph_of(patterns: Sequence[Sequence[Token]], rules: Rules) -> MatchGraph:
     first = np.repeat(offsets_of(sizes)[:-1], sizes)
     later = np.flatnonzero(first != np.arange(len(table)))
     edges, distortion = np.column_stack([first[later], later]), table[later, 3]
-    return MatchGraph(
-        table[:, :3].astype(np.int64), edges, distortion, rules.similarity(distortion)
-    )
+    # The learner has decided already, so even its poorest edge is a firm one.
+    similarity = (1 + rules.similarity(distortion)) / 2
+    return MatchGraph(table[:, :3].astype(np.int64), edges, distortion, similarity)
 
 
 class Memory:

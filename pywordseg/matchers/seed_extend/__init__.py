@@ -8,6 +8,7 @@ from pydantic import Field
 from ...context import Context
 from ...data import Flags, Floats, Frames, Ints, MatchGraph
 from ...interfaces import Plugin
+from ...scratch import release
 from ..pauses import non_speech, relative_loudness
 from .boundaries import boundary_scores
 from .growth import grow_matches
@@ -51,12 +52,14 @@ class SeedExtend(Plugin):
             del values
             matches = grow_matches(space, margin, self.band_radius, context)
             advance(4)
-            projector = Projector(matches, frames)
             scores = boundary_scores(space, level, matches)
+            projector = Projector(matches, frames, context)
             pieces = parse(space, scores, projector, self.word_length)
+            images = projector(pieces)
+            del matches, projector
             advance(2)
             least = LOOSEST + self.strictness * (STRICTEST - LOOSEST) - (SECOND_MARGIN - margin)
-            return link_pieces(space, pieces, projector, least, context.within("linking"))
+            return link_pieces(space, pieces, images, least, context.within("linking"))
 
     def _train(
         self, frames: Frames, values: Floats, ignored: Flags, context: Context
@@ -65,9 +68,11 @@ class SeedExtend(Plugin):
             return None
         part = _sample(frames, TRAINING_SECONDS)
         rows = frames.rows(part)
-        space = Space(frames.select(part), values[rows], ignored[rows], None, context)
+        frames, values, whole = frames.select(part), values[rows], frames.values
+        release(whole)
+        space = Space(frames, values, ignored[rows], None, context)
         matches = grow_matches(space, FIRST_MARGIN, self.band_radius, context)
-        return train_projection(values[rows], matches, frames.step, context)
+        return train_projection(values, matches, frames.step, context)
 
 
 def _sample(frames: Frames, seconds: float) -> Ints:

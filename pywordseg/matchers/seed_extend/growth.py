@@ -7,7 +7,7 @@ import numpy as np
 from ...context import Context
 from ...data import Ints, ranges
 from ...dtw import GainDtw, Paths
-from ...scratch import release
+from ...scratch import Pile, release
 from ...work import Arrays
 from .neighbours import embed, nearest
 from .space import Space
@@ -21,6 +21,7 @@ SAME_PLACE = 0.1
 SHORTEST, REACH = 0.2, 1.5
 # Growth stops after losing this much, in cosine times seconds.
 DROP = 0.03
+TYPICAL_PATH = 0.4
 SEEDS_PER_BLOCK = 16_384
 
 
@@ -62,6 +63,11 @@ def grow_matches(space: Space, margin: float, radius: float, context: Context) -
     del order, pair
     options = frames.count(radius), frames.count(REACH), DROP / frames.step, frames.count(SHORTEST)
     shared = space.dtw(margin), frames.offsets, seeds, options
-    parts = [*context.blocks("growth", _grow, shared, [*map(slice, firsts, [*firsts[1:], None])])]
+    # A seed gives one match at most.
+    counts = [len(seeds)] * 3 + [len(seeds) * frames.count(TYPICAL_PATH)]
+    piles = [Pile(count, context.folder) for count in counts]
+    for part in context.blocks("growth", _grow, shared, [*map(slice, firsts, [*firsts[1:], None])]):
+        for pile, name in zip(piles, Paths._fields, strict=True):
+            pile.add(part[name])
     release(space.vectors)
-    return Paths(*(np.concatenate([part.pop(name) for part in parts]) for name in Paths._fields))
+    return Paths._make(pile.rows() for pile in piles)

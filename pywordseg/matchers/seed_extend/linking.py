@@ -7,7 +7,7 @@ from ...data import Floats, Ints, MatchGraph, Reals, offsets_of
 from ...dtw import GainDtw
 from ...work import Arrays
 from .neighbours import embed, nearest
-from .parsing import Projector
+from .parsing import Images
 from .space import Space
 
 NEIGHBOURS = 24
@@ -26,11 +26,11 @@ CROWDING, BACKGROUND_RANK, HIGHEST_BACKGROUND = 0.3, 8, 0.12
 SIMILARITY_RANGE = 0.22
 
 
-def _candidates(space: Space, pieces: Ints, projector: Projector, context: Context) -> Ints:
+def _candidates(space: Space, pieces: Ints, images: Images, context: Context) -> Ints:
     """Pairs of pieces, sorted by the second: near neighbours, and the two ends of matches."""
     points = embed(space.vectors, pieces, context)
     found = nearest(points, 1, range(NEIGHBOURS + 1), context)
-    source, image, _ = projector(pieces)
+    source, image, _ = images
     target = (np.searchsorted(pieces[:, 0], image.sum(axis=1) // 2, side="right") - 1).clip(0)
     fits = abs(pieces[target] - image).sum(axis=1) < MISFIT * np.diff(pieces)[target, 0]
     a = np.concatenate([np.repeat(np.arange(len(pieces)), found.shape[1]), source[fits]])
@@ -64,12 +64,12 @@ def _align(shared: tuple[GainDtw, Ints, Ints], first: int, _: Context) -> Arrays
 
 
 def link_pieces(
-    space: Space, pieces: Ints, projector: Projector, least: float, context: Context
+    space: Space, pieces: Ints, images: Images, least: float, context: Context
 ) -> MatchGraph:
     """The graph of the links that score over `least`. A distortion is one less the mean gain."""
     if len(pieces) < 2:
         return MatchGraph.join([])
-    edges = _candidates(space, pieces, projector, context)
+    edges = _candidates(space, pieces, images, context)
     shared, firsts = (space.dtw(0), pieces, edges), range(0, len(edges) + 1, PAIRS_PER_BLOCK)
     gain = np.concatenate(
         [part["gain"] for part in context.blocks("links", _align, shared, firsts)]

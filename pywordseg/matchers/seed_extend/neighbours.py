@@ -10,7 +10,7 @@ from faiss.contrib.ivf_tools import add_preassigned
 from ...context import Context
 from ...data import Floats, Ints
 from ...dtw import unit
-from ...scratch import release
+from ...scratch import pieces, release
 from ...work import Arrays
 from .space import BLOCK, in_blocks, principal_axes, sample_of
 
@@ -70,10 +70,15 @@ def _index(points: Floats, queries: int, context: Context) -> faiss.Index:
     with _one_thread():
         index.train(points)
     release(points)
-    homes = _search_all(flat, points, [0], context.within("cells"))
-    for first, home in zip(range(0, len(points), BLOCK), homes, strict=True):
-        with _one_thread():
-            add_preassigned(index, points[first : first + BLOCK], home[:, 0].copy())
+    homes = np.concatenate([*_search_all(flat, points, [0], context.within("cells"))])[:, 0]
+    # Lists that grew bit by bit would leave as much memory again in scraps.
+    assert index.invlists is not None
+    for cell, size in enumerate(np.bincount(homes).tolist()):
+        index.invlists.resize(cell, size)
+        index.invlists.resize(cell, 0)
+    with _one_thread():
+        for piece in pieces(points):
+            add_preassigned(index, piece, homes[index.ntotal :][: len(piece)])
     return index
 
 

@@ -1,10 +1,16 @@
 """Cuts all speech into word-like pieces."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _core
+from ...context import Context
 from ...data import Flags, Floats, Frames, Ints, Reals, offsets_of, ranges
 from ...dtw import Paths
+from ...scratch import release
 from ..tracks import dilated
 from .boundaries import match_weights
 from .space import Space
@@ -21,39 +27,57 @@ ROUNDS = 3
 FORBIDDEN = -1e4
 
 
+class Images(NamedTuple):
+    """Where matches carry pieces to."""
+
+    piece: Ints
+    span: Ints
+    weight: Reals
+
+
 class Projector:
     """Carries pieces across the matches that hold them."""
 
-    def __init__(self, matches: Paths, frames: Frames) -> None:
+    def __init__(self, matches: Paths, frames: Frames, context: Context) -> None:
         self.matches, self.overhang = matches, frames.count(OVERHANG)
         self.weights = match_weights(matches, frames.step) ** 2
-        self._sides = []
-        for side in (0, 1):
-            # For each frame of this side and for its end, the step that the other side is at.
-            begin, end, other, other_end = np.roll(matches.spans, 2 * side, axis=1).T
-            places = offsets_of(end - begin + 1)
-            across = np.empty(places[-1], np.int16)
-            across[np.repeat(places[:-1], matches.lengths) + matches.steps[:, side]] = (
-                matches.steps[:, 1 - side]
-            )
-            across[places[1:] - 1] = other_end - other
-            self._sides.append((begin, end, other, places, across))
+        # For each frame of one side and for its end, the step that the other side is at.
+        size = int(np.diff(matches.spans)[:, ::2].sum()) + 2 * len(matches.spans)
+        self._across = context.array((size,), np.int16)
+        for (_, side, part), across, places in self._tables():
+            across[np.repeat(places[:-1], part.lengths) + part.steps[:, side]] = part.steps[
+                :, 1 - side
+            ]
+            across[places[1:] - 1] = np.diff(part.spans)[:, 2 - 2 * side]
 
-    def __call__(self, pieces: Ints) -> tuple[Ints, Ints, Reals]:
-        """For each image of a piece: the piece, the span it falls on, and the match's weight."""
-        sources, images, weights = [], [], []
-        for begin, end, other, places, across in self._sides:
-            first = np.searchsorted(pieces[:, 0], begin - self.overhang)
-            counts = np.searchsorted(pieces[:, 1], end + self.overhang, side="right") - first
-            counts = counts.clip(0)
+    def _tables(self) -> Iterator[tuple[tuple[slice, int, Paths], NDArray[np.int16], Ints]]:
+        """For each side of some matches at a time: its table, and where each match is in it."""
+        first = 0
+        for side in (0, 1):
+            for rows, part in self.matches.parts():
+                places = offsets_of(np.diff(part.spans)[:, 2 * side] + 1)
+                yield (
+                    (rows, side, part),
+                    self._across[first : (first := first + places[-1])],
+                    places,
+                )
+                release(self._across)
+
+    def __call__(self, pieces: Ints) -> Images:
+        sources, images = [np.zeros(0, np.int64)], [np.zeros((0, 2), np.int64)]
+        weights, (starts, ends) = [np.zeros(0)], pieces.T.copy()
+        for (rows, side, part), across, places in self._tables():
+            begin, end, other, _ = np.roll(part.spans, 2 * side, axis=1).T
+            first = np.searchsorted(starts, begin - self.overhang)
+            counts = (np.searchsorted(ends, end + self.overhang, side="right") - first).clip(0)
             match, source = np.repeat(np.arange(len(begin)), counts), ranges(first, counts)
             spans = pieces[source]
             inside = spans.clip(begin[match, None], end[match, None])
             steps = across[(places[:-1] - begin)[match, None] + inside]
             sources.append(source)
             images.append(other[match, None] + steps + spans - inside)
-            weights.append(self.weights[match])
-        return np.concatenate(sources), np.concatenate(images), np.concatenate(weights)
+            weights.append(self.weights[rows][match])
+        return Images(np.concatenate(sources), np.concatenate(images), np.concatenate(weights))
 
 
 def _possible_cuts(space: Space, scores: Floats) -> tuple[Ints, Flags]:

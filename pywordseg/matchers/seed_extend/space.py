@@ -46,6 +46,8 @@ def in_blocks(
             release(out)
 
     context.map(fill, range(BLOCK, count, BLOCK))
+    release(source)
+    release(out)
     return out
 
 
