@@ -112,6 +112,8 @@ def send_out(
             _Packer(parcel, folder).dump((function, shared, context.seed, context.scope))
         except OSError as error:
             raise OutputError(f"{folder} cannot be written: {error.strerror or error}.") from None
+        except (TypeError, pickle.PicklingError) as error:
+            raise WorkerError(f"A plugin cannot be sent to the workers: {error}.") from None
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for one.")
         # As a task and not as scattered data, so that it outlives the worker that holds it.

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from synthetic import gold_of, lexicon_of
+from synthetic import DEMO, gold_of, lexicon_of
 
 import pywordseg
 from pywordseg import Context
@@ -86,3 +87,14 @@ def test_the_cluster_table_marks_partial_words(tmp_path, tiers):
     assert [fragment.transcript for fragment in first.fragments] == ["-y book", "book", "ca-"]
     assert (first.word, first.purity, first.partial) == ("book", 2 / 3, False)
     assert (second.word, second.fragments[0].transcript, second.partial) == ("book", "-ok", True)
+
+
+def test_a_huge_clusters_ned_is_sampled_closely(monkeypatch):
+    run = pywordseg.run(DEMO, gold=DEMO)
+    lexicon = replace(run.lexicon, cluster=np.ones(len(run.lexicon), np.int64))
+    exact = ZeroSpeech().evaluate(lexicon, run.gold, Context())["ned"]
+    monkeypatch.setattr("pywordseg.evaluators.zerospeech.MOST_EXACT", 100)
+    monkeypatch.setattr("pywordseg.evaluators.zerospeech.PAIRS_AT_ONCE", 1000)
+    sampled = ZeroSpeech().evaluate(lexicon, run.gold, Context())["ned"]
+    assert sampled != exact
+    assert sampled == pytest.approx(exact, abs=0.02)

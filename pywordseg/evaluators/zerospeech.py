@@ -8,13 +8,36 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from ..context import Context
-from ..data import SILENCE, Alignment, Flags, Ints, Lexicon
+from ..data import SILENCE, Alignment, Flags, Ints, Lexicon, Reals
 from ..interfaces import Plugin, Scores
 from ..transcription import Transcription, best_of, instants, overlapping, spell
 from .ratios import precision_recall, ratio
 
-# Large clusters are compared this many transcripts at a time, which keeps memory linear.
-BLOCK = 256
+# Large clusters are compared this many pairs at a time, which keeps memory linear.
+PAIRS_AT_ONCE = 1 << 22
+# A cluster with more distinct transcripts than this gets a sample of as many pairs as they make.
+MOST_EXACT = 25_000
+
+
+def _summed_distance(texts: list[str], weights: Reals, context: Context) -> float:
+    """Over all pairs of tokens, where `weights` are each transcript's tokens."""
+    rows, shares, total = texts, weights, 0.0
+    if len(texts) > MOST_EXACT:
+        count = MOST_EXACT**2 // len(texts) + 1
+        drawn = np.random.default_rng(context.seed).choice(
+            len(texts), count, p=weights / weights.sum()
+        )
+        rows, shares = [texts[k] for k in drawn], np.full(count, weights.sum() / count)
+    block = PAIRS_AT_ONCE // len(texts) + 1
+    for first in range(0, len(rows), block):
+        distances = cdist(
+            rows[first : first + block],
+            texts,
+            scorer=Levenshtein.normalized_distance,
+            workers=context.threads if len(rows) > block else 1,
+        )
+        total += shares[first : first + block] @ distances @ weights / 2
+    return total
 
 
 class ZeroSpeech(Plugin):
@@ -54,14 +77,8 @@ class _Scorer:
             size, blank = counts.total(), counts[""]
             pairs += size * (size - 1) // 2
             total += blank * (blank - 1) / 2  # two silences count as wholly different
-            for first in range(0, len(texts) if len(texts) > 1 else 0, BLOCK):
-                distances = cdist(
-                    texts[first : first + BLOCK],
-                    texts,
-                    scorer=Levenshtein.normalized_distance,
-                    workers=context.threads if len(texts) > BLOCK else 1,
-                )
-                total += weights[first : first + BLOCK] @ distances @ weights / 2
+            if len(texts) > 1:
+                total += _summed_distance(texts, weights, context)
         return {"ned": ratio(total, pairs), "pairs": pairs}
 
     def coverage(self) -> Scores:

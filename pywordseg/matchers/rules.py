@@ -26,8 +26,8 @@ FRAGMENT_SHARE = 0.8
 # A stored fragment may match something half as long, which would match something shorter still.
 # So no match with one may be shorter than this share of a core.
 SHORTEST_SHARE = 0.75
-# A learner's state is kept this often, unless that would take more than a twentieth of the time.
-KEEP_SECONDS = 1.0
+# A learner's state is kept this often, but no sooner than this many times what keeping it took.
+KEEP_SECONDS, KEEP_COST = 1.0, 20
 EVERYTHING = 1 << 40
 # A whole pass costs about this many times what its pairs of utterances do.
 WITH_FRAGMENTS = 1.8
@@ -156,6 +156,6 @@ def hear_all(learner: Resumable, frames: Frames, context: Context) -> MatchGraph
             learner.hear(utterance)
             if context.folder and (now := time.monotonic()) >= due:
                 context.keep(learner.state() | {"heard": np.array(utterance + 1)})
-                due = now + max(KEEP_SECONDS, 20 * (time.monotonic() - now))
+                due = now + max(KEEP_SECONDS, KEEP_COST * (time.monotonic() - now))
             advance(work[utterance])
     return learner.graph()

@@ -1,0 +1,94 @@
+"""Long recordings, with the sizes at which they are cut and kept on disk scaled down."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from synthetic import DEMO, RATE, demo_speech, write_audio
+
+import pywordseg
+from pywordseg import OptionError, Plugin, schedule, scratch
+
+
+class Waveform(Plugin):
+    step: float = 0.01
+
+    def extract(self, clip):
+        return clip.samples[: len(clip.samples) // 160 * 160].reshape(-1, 160)
+
+
+@pytest.fixture
+def short_parts(monkeypatch):
+    monkeypatch.setattr(schedule, "PART_SECONDS", 9)
+    monkeypatch.setattr(schedule, "PROBE_SECONDS", 3)
+
+
+@pytest.mark.parametrize(("name", "rate"), [("a.flac", 48_000), ("a.mp3", 44_100), ("a.ogg", RATE)])
+def test_every_part_keeps_time_to_the_sample(tmp_path, short_parts, name, rate):
+    path = write_audio(tmp_path / name, soxr.resample(demo_speech(60), RATE, rate), rate)
+    whole = soxr.resample(soundfile.read(path, dtype="float32")[0], rate, RATE)
+    corpus, frames = pywordseg.listen(path, Waveform())
+    assert corpus.utterances[-1].start > 54
+    assert all(a.end <= b.start for a, b in pairwise(corpus.utterances))
+    for k, utterance in enumerate(corpus.utterances):
+        wanted = whole[round(utterance.start * RATE) :][: frames[k].size]
+        np.testing.assert_allclose(frames[k].ravel(), wanted, atol=1e-3)
+
+
+def test_parts_end_in_pauses(monkeypatch):
+    whole = pywordseg.listen(DEMO)[0]
+    monkeypatch.setattr(schedule, "PART_SECONDS", 20)
+    monkeypatch.setattr(schedule, "PROBE_SECONDS", 6)
+    parted = pywordseg.listen(DEMO)[0]
+    assert len(parted.utterances) == pytest.approx(len(whole.utterances), abs=3)
+    assert parted.speech_seconds == pytest.approx(whole.speech_seconds, rel=0.02)
+
+
+def test_annotated_utterances_stay_whole_across_parts(tmp_path, short_parts):
+    write_audio(tmp_path / "a.wav", demo_speech(60))
+    (tmp_path / "a.csv").write_text("recording,start,end\na,1,14\na,14.5,21\na,22,59\n")
+    corpus, frames = pywordseg.listen(tmp_path, Waveform())
+    spans = [(u.start, u.end) for u in corpus.utterances]
+    assert spans[:2] == [(1, 14), (14.5, 21)]
+    assert sum(end - start for start, end in spans[2:]) == pytest.approx(37)
+    np.testing.assert_allclose(frames[1].ravel(), demo_speech(60)[232_000:336_000], atol=1e-4)
+
+
+def test_a_long_copy_is_still_found(tmp_path, short_parts):
+    for name in ("a.wav", "b.ogg"):
+        write_audio(tmp_path / name, demo_speech(60))
+    assert len(pywordseg.listen(tmp_path)[0].recordings) == 1
+
+
+@pytest.mark.parametrize("preset", ["default", "online"])
+def test_arrays_on_disk_change_no_result(monkeypatch, preset):
+    in_memory = list(pywordseg.run(DEMO, preset=preset).lexicon.rows())
+    monkeypatch.setattr(scratch, "LARGE", 1000)
+    monkeypatch.setattr(scratch, "PIECE", 50_000)
+    monkeypatch.setattr("pywordseg.dtw.PATHS_AT_ONCE", 500)
+    assert list(pywordseg.run(DEMO, preset=preset).lexicon.rows()) == in_memory
+
+
+def test_a_pile_outgrows_what_was_expected(monkeypatch):
+    monkeypatch.setattr(scratch, "LARGE", 100)
+    pile, rows = scratch.Pile(3, None), np.arange(200).reshape(-1, 2)
+    for part in np.array_split(rows, 9):
+        pile.add(part)
+    assert np.array_equal(pile.rows(), rows)
+
+
+@pytest.mark.parametrize(
+    "choice", [["--preset=park-glass"], ["--matcher=cpp-segdtw", "--set=matcher.window=all"]]
+)
+def test_an_exhaustive_run_is_estimated_or_refused(cli, choice):
+    limit = [*choice, "--set=matcher.max_hours=0.06"]
+    assert "--group-by" in cli("run", *limit, status=2).stderr
+    assert "Estimated time" in cli("run", *limit, "--group-by=recording").stderr
+
+
+def test_the_refusal_comes_before_any_listening(monkeypatch):
+    monkeypatch.setattr("pywordseg.pipeline.gather", None)
+    with pytest.raises(OptionError, match="--preset default"):
+        pywordseg.run(preset="park-glass", options={"matcher.max_hours": 0.01})
