@@ -3,18 +3,25 @@
 python benchmarks/runs.py [CORPUS]
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from typing import NamedTuple
 
 SETTINGS = {
     "default": [],
     "mcinnes-goldwater": ["--preset", "mcinnes-goldwater"],
     "window=all": ["--preset", "mcinnes-goldwater", "--set", "matcher.window=all"],
+    "online": ["--preset", "online"],
+    "park-glass": ["--preset", "park-glass"],
 }
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -23,23 +30,27 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cost(*arguments: str) -> Cost:
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "pywordseg", "run", *arguments, "--out", out]
-        started = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - started
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(wall, usage.ru_utime + usage.ru_stime, peak)
+def cost(*arguments: object) -> Cost:
+    # A child's peak memory starts from its parent's, so a small process stands between.
+    command = [
+        sys.executable,
+        "-c",
+        MEASURE,
+        sys.executable,
+        "-m",
+        "pywordseg",
+        *map(str, arguments),
+    ]
+    wall, cpu, peak = map(float, subprocess.check_output(command).split())
+    return Cost(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def main() -> None:
     print(f"{'':20}{'CPU s':>8}{'2 threads: CPU s':>18}{'wall s':>8}{'speed-up':>10}{'peak MB':>9}")
     for name, setting in SETTINGS.items():
-        one, two = (cost(*sys.argv[1:], *setting, "--threads", count) for count in "12")
+        with tempfile.TemporaryDirectory() as out:
+            command = "run", *sys.argv[1:], *setting, "--out", out, "--force", "--threads"
+            one, two = (cost(*command, count) for count in "12")
         print(
             f"{name:20}{one.cpu:8.1f}{two.cpu:18.1f}{two.wall:8.1f}{one.wall / two.wall:10.2f}"
             f"{max(one.megabytes, two.megabytes):9.0f}"

@@ -24,7 +24,7 @@ class PluginError(PywordsegError):
 
 
 class WorkerError(PywordsegError):
-    """Dask's scheduler or workers cannot be reached, or cannot do the work."""
+    """A scheduler, a worker or a helper process cannot be reached, or cannot do the work."""
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

@@ -14,13 +14,18 @@ from .data import Corpus, Floats, Frames, offsets_of
 from .duplicates import find_copies
 from .errors import InputError, some
 from .formats.document import Problem
+from .helpers import Block, helped
 from .interfaces import Features
 from .listening import Hearing, hear
 from .schedule import plan
 from .scratch import Pile
 from .settings import Settings, Stage
 from .survey import Survey, report
+from .version import DISTRIBUTION
 from .work import digest
+
+# A helper process takes as long to start as half of this much audio takes to hear.
+SECONDS_PER_PROCESS = 900
 
 log = logging.getLogger("pywordseg")
 
@@ -68,13 +73,13 @@ def _key(batch: list[Hearing], features: Stage[Features]) -> str:
 
 
 def _hear_all(
-    found: Survey, chosen: Settings, context: Context
+    found: Survey, chosen: Settings, hearer: Block, context: Context
 ) -> tuple[Corpus, Frames, dict[int, Floats], dict[int, Problem]]:
     """Also gives each recording's envelope, or else its problem."""
     features, batches = chosen.features, plan(found, chosen.speech.max_utterance, context)
     results = context.within(features.identity(), chosen.speech.model_dump()).blocks(
         "Listening",
-        hear,
+        hearer,
         (chosen.speech, features),
         batches,
         sizes=[sum(work.seconds for work in batch) for batch in batches],
@@ -114,7 +119,11 @@ def _hear_all(
 
 
 def gather(found: Survey, chosen: Settings, context: Context) -> Gathered:
-    corpus, frames, envelopes, problems = _hear_all(found, chosen, context)
+    # Other features may hold a model, which each helper would load again.
+    local = context.client is None and chosen.features.package == DISTRIBUTION
+    wanted = min(context.threads, int(found.corpus.speech_seconds / SECONDS_PER_PROCESS))
+    with helped(hear, wanted - 1 if local else 0) as hearer:
+        corpus, frames, envelopes, problems = _hear_all(found, chosen, hearer, context)
     report([*problems.values()], chosen.general.skip_bad)
     skipped = found.skipped | {p.file or Path(): p.message for p in problems.values()}
     recordings = corpus.recordings

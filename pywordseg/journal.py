@@ -1,6 +1,7 @@
 """Notes what a run cost and warned of, for run.json."""
 
 import logging
+import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,12 @@ from typing import Any
 
 from .settings import Stage
 from .version import software
+
+
+def _cpu_seconds() -> float:
+    """With those of the helper processes that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 class Journal(logging.Handler):
@@ -21,7 +28,7 @@ class Journal(logging.Handler):
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        log, started = logging.getLogger("pywordseg"), time.process_time()
+        log, started = logging.getLogger("pywordseg"), _cpu_seconds()
         # A handler of ours would otherwise silence the one that Python falls back on.
         handlers = [self] if log.hasHandlers() else [self, logging.StreamHandler()]
         for handler in handlers:
@@ -31,7 +38,7 @@ class Journal(logging.Handler):
         finally:
             for handler in handlers:
                 log.removeHandler(handler)
-        self.cpu_seconds[name] = round(time.process_time() - started, 3)
+        self.cpu_seconds[name] = round(_cpu_seconds() - started, 3)
 
     def record(self, stages: Iterable[Stage[Any]]) -> dict[str, Any]:
         versions = software()["versions"] | {stage.package: stage.version for stage in stages}

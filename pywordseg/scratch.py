@@ -18,6 +18,12 @@ LARGE = 128 << 20
 PIECE = 32 << 20
 
 
+def reuse_memory() -> None:
+    """Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then every
+    temporary array is paged in afresh, which takes a fifth of a run."""
+    np.empty(30 << 20, np.uint8)
+
+
 @contextmanager
 def _file(folder: Path | None) -> Iterator[IO[bytes]]:
     """It has no name, so nothing is left of it however the process ends."""

@@ -6,17 +6,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from . import output, run_folder
 from .context import Context, progress_bars
 from .paths import StrPath
+from .scratch import reuse_memory
 from .settings import General
 from .version import software
 from .work import digest
-
-REUSED_BYTES = 30 << 20
 
 
 @contextmanager
@@ -24,9 +22,7 @@ def working(
     general: General, progress: bool, folder: Path | None = None, scheduler: Any = None
 ) -> Iterator[Context]:
     """With a held `folder`, finished blocks of work are kept there."""
-    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then every
-    # temporary array is paged in afresh, which takes a fifth of a run.
-    np.empty(REUSED_BYTES, np.uint8)
+    reuse_memory()
     with ExitStack() as stack:
         kept, client = folder and folder.absolute() / output.WORK, None
         if scheduler is not None:

@@ -1,6 +1,7 @@
 """Long recordings, with the sizes at which they are cut and kept on disk scaled down."""
 
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import soxr
 from synthetic import DEMO, RATE, demo_speech, write_audio
 
 import pywordseg
-from pywordseg import OptionError, Plugin, schedule, scratch
+from pywordseg import InputError, OptionError, Plugin, helpers, schedule, scratch
 
 
 class Waveform(Plugin):
@@ -92,3 +93,17 @@ def test_the_refusal_comes_before_any_listening(monkeypatch):
     monkeypatch.setattr("pywordseg.pipeline.gather", None)
     with pytest.raises(OptionError, match="--preset default"):
         pywordseg.run(preset="park-glass", options={"matcher.max_hours": 0.01})
+
+
+def test_helper_processes_hear_the_same_and_report_bad_files(tmp_path, monkeypatch):
+    alone = pywordseg.listen(DEMO, threads=1)
+    monkeypatch.setattr("pywordseg.gathering.SECONDS_PER_PROCESS", 1)
+    monkeypatch.setattr(helpers, "_ask", asked := Mock(wraps=helpers._ask))
+    helped = pywordseg.listen(DEMO, threads=3)
+    assert asked.call_count >= 2
+    assert helped[0] == alone[0]
+    assert np.array_equal(helped[1].values, alone[1].values)
+    for name in "ab":
+        soundfile.write(tmp_path / f"{name}.wav", np.full(70 * RATE, np.nan), RATE, "FLOAT")
+    with pytest.raises(InputError, match=r"(?s)a\.wav.*not numbers.*b\.wav"):
+        pywordseg.listen(tmp_path, threads=2)

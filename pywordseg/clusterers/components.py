@@ -1,6 +1,5 @@
 """For matchers that have clustered already."""
 
-import igraph
 import numpy as np
 from pydantic import Field
 
@@ -16,5 +15,7 @@ class Components(Plugin):
     """The similarity that an edge needs. One stray edge would join two clusters."""
 
     def cluster(self, graph: MatchGraph, context: Context) -> Ints:
+        import igraph
+
         edges = graph.edges[graph.similarity >= self.least].tolist()
         return np.array(igraph.Graph(len(graph.fragments), edges).connected_components().membership)

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import igraph
 import numpy as np
 from pydantic import Field
 
@@ -23,6 +22,8 @@ _generator = threading.Lock()
 @contextmanager
 def _seeded(seed: int) -> Iterator[None]:
     """igraph has one generator for all threads."""
+    import igraph
+
     with _generator:
         igraph.set_random_number_generator(random.Random(seed))
         try:

@@ -1,6 +1,5 @@
 """Park and Glass's clustering."""
 
-import igraph
 import numpy as np
 from pydantic import Field
 
@@ -18,6 +17,8 @@ class NewmanDifference(Plugin):
     """Merging stops when Q reaches this share of its peak."""
 
     def cluster(self, graph: MatchGraph, context: Context) -> Ints:
+        import igraph
+
         network = to_igraph(graph)
         if not network.ecount():
             return np.arange(network.vcount())
