@@ -9,6 +9,7 @@
 #include <string>
 
 #include "dtw/fragments.hpp"
+#include "dtw/lcma.hpp"
 #include "dtw/segmental.hpp"
 
 namespace {
@@ -115,5 +116,9 @@ int main(int argc, char** argv) {
       return cells_of(fragments);
     });
   }
+  add("lcma", [&] {
+    benchmark::DoNotOptimize(match_subpaths(utterances, {10, 50, 0.6f, 0.1f}));
+    return cells_of(utterances);
+  });
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 import pywordseg
 from pywordseg.matchers.prototypes import CorpusLearner, Prototypes
@@ -39,3 +40,9 @@ for folder in map(Path, sys.argv[1:]):
             f"| {folder.name} | `{preset}` | {entropy['per_phone']:.3f} | {entropy['overlap']:.3f} "
             f"| {run.scores['zerospeech']['ned']:.3f} | {stored:,} | {cpu:.2f} |"
         )
+    live, started = pywordseg.OnlineLearner(), time.process_time()
+    for u in run.corpus.utterances:
+        samples, rate = soundfile.read(run.corpus.recordings[u.recording].path, dtype="float32")
+        live.hear(samples[int(u.start * rate) : int(u.end * rate)], rate)
+    speed = run.corpus.speech_seconds / (time.process_time() - started)
+    print(f"OnlineLearner, decoding included: {speed:.0f} times real time")

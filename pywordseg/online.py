@@ -23,7 +23,7 @@ from .data import (
     Recording,
     Utterance,
 )
-from .errors import InputError
+from .errors import InputError, OptionError
 from .excerpts import with_clips
 from .matchers.pauses import non_speech, relative_loudness
 from .matchers.prototypes import Memory, Prototypes, graph_of
@@ -37,7 +37,7 @@ TIDY_EVERY = 64
 def _mono(samples: ArrayLike, rate: int) -> Floats:
     given = np.asarray(samples)
     if given.ndim not in (1, 2) or given.dtype.kind not in "if" or not np.isfinite(given).all():
-        raise InputError("Give the samples as finite numbers, with a column for each channel.")
+        raise InputError("Give the samples as finite floats or signed integers.")
     if given.ndim == 2 and not 0 < given.shape[1] <= 64:
         raise InputError(f"Samples of shape {given.shape} need a column for each channel.")
     if not 1000 <= rate <= 768_000:
@@ -72,7 +72,8 @@ class OnlineLearner:
     ) -> None:
         general = {"preset": "online"}
         self._chosen = settings.resolve({"features": features}, (), general, options or {}, None)
-        self._context = Context(threads=1)
+        if not isinstance(self._chosen.matcher.plugin, Prototypes):
+            raise OptionError("An OnlineLearner's matcher is always 'prototypes'.")
         self._memory: Memory | None = None
         self._samples: dict[str, _Sample] = defaultdict(_Sample)
         self._places: dict[int, tuple[str, float, float, str]] = {}
@@ -102,6 +103,10 @@ class OnlineLearner:
             shortest = max(self._chosen.speech.min_utterance, 2 * self._step)
             if clip.end - clip.start >= shortest and np.ptp(clip.samples):
                 self._take_in(clip, speaker)
+
+    @property
+    def _context(self) -> Context:
+        return Context(threads=1)
 
     @property
     def _step(self) -> float:

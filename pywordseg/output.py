@@ -64,8 +64,11 @@ def _lock(handle: int) -> bool:
     return True
 
 
-def _was_stopped(folder: Path) -> bool:
-    if not (folder / WORK).is_dir() or {path.name for path in folder.iterdir()} - {WORK, STAGING}:
+def _was_stopped(folder: Path, purpose: str) -> bool:
+    if not (folder / WORK / purpose).is_file() or {path.name for path in folder.iterdir()} - {
+        WORK,
+        STAGING,
+    }:
         return False
     handle = os.open(folder, os.O_RDONLY)
     try:
@@ -74,14 +77,14 @@ def _was_stopped(folder: Path) -> bool:
         os.close(handle)
 
 
-def fresh_folder(wanted: Path) -> Path:
+def fresh_folder(wanted: Path, purpose: str) -> Path:
     """Makes the folder, with a number after its name if that is taken. One that holds nothing but
-    a stopped run is not taken."""
+    a stopped run of the same purpose is not taken."""
     with _reported(wanted):
         wanted.parent.mkdir(parents=True, exist_ok=True)
         for number in count(1):
             folder = wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted
-            if _was_stopped(folder):
+            if _was_stopped(folder, purpose):
                 break
             with suppress(FileExistsError):
                 folder.mkdir()
@@ -90,7 +93,7 @@ def fresh_folder(wanted: Path) -> Path:
 
 
 @contextmanager
-def held(folder: Path) -> Iterator[None]:
+def held(folder: Path, purpose: str) -> Iterator[None]:
     """Holds the folder against other runs. Its WORK stays only if the work does not end well."""
     with _reported(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -100,12 +103,14 @@ def held(folder: Path) -> Iterator[None]:
             raise OutputError(f"Another run is writing to {folder}. Choose another --out.")
         with _reported(folder):
             (folder / WORK).mkdir(exist_ok=True)
+            (mark := folder / WORK / purpose).touch()
         try:
             yield
             shutil.rmtree(folder / WORK, ignore_errors=True)
         finally:
             with suppress(OSError):
-                (folder / WORK).rmdir()
+                if [*mark.parent.iterdir()] == [mark]:
+                    shutil.rmtree(mark.parent)
     finally:
         os.close(handle)
 
@@ -186,7 +191,7 @@ def replaceable(folder: Path, kind: str, names: Collection[str]) -> set[str]:
         }
     if taken := [n for n in names if n not in untouched and os.path.lexists(folder / n)]:
         raise OutputError(
-            f"{folder} holds {some(taken, 3)}, which pywordseg did not write or which was "
+            f"{folder} holds {some(taken, 3)}, which this command did not write or which was "
             "changed since. Choose another --out."
         )
     return untouched

@@ -101,6 +101,12 @@ def inputs(corpus: Paths, gold: Paths) -> tuple[list[Path], list[Path]]:
     return [DEMO], as_paths(gold) or [DEMO]
 
 
+def request_of(corpus: Paths, *chosen: Settings) -> object:
+    """What makes two commands the same."""
+    records = [each.record() | {"threads": 0} for each in chosen]
+    return [path.absolute() for path in as_paths(corpus)], records
+
+
 def prepare(
     found: Survey, chosen: Settings, gold: Alignment | None, files: Sequence[Path], context: Context
 ) -> tuple[Gathered, Alignment | None]:
@@ -171,7 +177,7 @@ def run(
         config,
     )
     with (
-        run_destination(out, force, fresh) as folder,
+        run_destination(out, force, fresh, request_of(corpus, chosen)) as folder,
         working(chosen.general, progress, folder, scheduler) as context,
     ):
         with journal.stage("checks"):

@@ -32,7 +32,7 @@ def _probe(recording: Recording, channel: int, second: int) -> tuple[int, float]
             power = samples.reshape(-1, HOP).var(axis=1)
             quietest = int(np.convolve(power, np.ones(QUIET_HOPS), "valid").argmin())
             cut = second * SAMPLE_RATE + (quietest + QUIET_HOPS // 2) * HOP
-            return cut, loud_level(samples.reshape(-1, FRAME))
+            return cut, loud_level(samples.reshape(-1, FRAME).std(axis=1))
     return second * SAMPLE_RATE, 0.0
 
 

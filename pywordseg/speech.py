@@ -16,11 +16,22 @@ LEAD_FRAMES = 1
 # Its thresholds are absolute, so every recording's loud frames are brought to one level.
 LOUD_RMS = 0.15
 MOST_GAIN = 300.0
+BACKGROUND_RMS, FEWEST_FRAMES = 0.002, 100
 
 
-def loud_level(frames: Floats) -> float:
-    rank = len(frames) * 19 // 20
-    return float(np.partition(frames.std(axis=1), rank)[rank])
+def loud_level(levels: Floats) -> float:
+    """From each frame's RMS."""
+    rank = len(levels) * 19 // 20
+    return float(np.partition(levels, rank)[rank])
+
+
+def _gain(levels: Floats, loud: float) -> float:
+    """A block is turned up further than the loudest so far allows, as long as its background
+    stays faint. Otherwise one bang would hide all the quiet speech after it."""
+    if len(levels) >= FEWEST_FRAMES and (own := loud_level(levels)) < loud:
+        background = float(np.quantile(levels, 0.1))
+        loud = min(loud, max(own, background * LOUD_RMS / BACKGROUND_RMS))
+    return 32768 * LOUD_RMS / max(loud, LOUD_RMS / MOST_GAIN)
 
 
 class SpeechDetector(Plugin):
@@ -49,8 +60,8 @@ class SpeechDetector(Plugin):
                 fresh = audio[len(voiced) * FRAME : len(audio) // FRAME * FRAME].reshape(-1, FRAME)
                 if not len(fresh):
                     continue
-                loud = max(loud, loud_level(fresh))
-                gain = 32768 * LOUD_RMS / max(loud, LOUD_RMS / MOST_GAIN)
+                loud = max(loud, loud_level(levels := fresh.std(axis=1)))
+                gain = _gain(levels, loud)
                 pcm = np.clip(fresh * gain, -32768, 32767).astype(np.int16).tobytes()
                 heard = [
                     detector.is_speech(pcm[k : k + 2 * FRAME], SAMPLE_RATE)

@@ -20,7 +20,7 @@ from .interfaces import Plugin
 from .matching import admit, match_groups
 from .pages.sweep import render
 from .paths import Paths, StrPath
-from .pipeline import hashes, inputs, look_over, prepare, score, usable_evaluators
+from .pipeline import hashes, inputs, look_over, prepare, request_of, score, usable_evaluators
 from .selection import Selection
 from .settings import KIND_OF_STAGE, Choice, Settings, Stage
 from .summary import summarise
@@ -172,11 +172,15 @@ def sweep(
     for shuffled, values in product([False, True][: 1 + shuffle], product(*grid.values())):
         point = dict(zip(grid, values, strict=True))
         dotted = {**(options or {}), **{k: v for k, v in point.items() if "." in k}}
-        plain = general | {k: v for k, v in point.items() if "." not in k} | {"shuffle": shuffled}
+        plain = general | {k: v for k, v in point.items() if "." not in k}
         choices = {stage: plain.pop(stage, None) for stage in KIND_OF_STAGE}
         chosen = settings.resolve(choices, evaluators, plain, dotted, config)
+        if chosen.general.shuffle:
+            raise OptionError("A sweep takes --shuffle, and not shuffle from its --config file.")
         for k in range(repeats if shuffled or not shuffle else 1):
-            seeded = chosen.general.model_copy(update={"seed": (chosen.general.seed + k) % 2**31})
+            seeded = chosen.general.model_copy(
+                update={"seed": (chosen.general.seed + k) % 2**31, "shuffle": shuffled}
+            )
             trials.append(_Trial(len(rows), replace(chosen, general=seeded)))
         setting = {
             k: repr(v) if isinstance(v, Plugin) else str(v)
@@ -186,8 +190,11 @@ def sweep(
         order = {"order": "shuffled" if shuffled else "natural"} if shuffle else {}
         rows.append(SweepRow(setting | order, []))
 
-    common = trials[0].chosen.general
-    with destination(out, fresh) as folder, working(common, progress, folder, scheduler) as context:
+    common, request = trials[0].chosen.general, request_of(corpus, *(t.chosen for t in trials))
+    with (
+        destination(out, fresh, request) as folder,
+        working(common, progress, folder, scheduler) as context,
+    ):
         if folder and output.replaceable(folder, "sweep", FILES) and not force:
             raise OutputError(
                 f"{folder} holds a finished sweep. Choose another --out, or use --force."

@@ -8,6 +8,7 @@
 A broken promise raises PluginError.
 """
 
+import copy
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -142,7 +143,9 @@ def _check(kind: str, stage: Stage[Any]) -> None:
     if not model.__doc__ or not all(field.description for field in model.model_fields.values()):
         raise stage.fault("needs a docstring, and a string below each option.")
     with stage.blamed():
-        sent = pickle.loads(pickle.dumps(stage))  # as it would be to a worker
+        # As it would go to a worker, where Dask sends a local class whole.
+        local = "<locals>" in model.__qualname__
+        sent = copy.deepcopy(stage) if local else pickle.loads(pickle.dumps(stage))
     for name, case in _CASES[kind](stage):
         try:
             if digest(*case(stage, Context(threads=1))) != digest(*case(sent, Context(threads=3))):

@@ -42,15 +42,17 @@ def working(
 
 
 @contextmanager
-def destination(out: StrPath | None, fresh: bool) -> Iterator[Path | None]:
-    """Holds the folder while the work goes on, and leaves no empty one behind."""
+def destination(out: StrPath | None, fresh: bool, request: object) -> Iterator[Path | None]:
+    """Holds the folder while the work goes on, and leaves no empty one behind. A `fresh` one is
+    new, unless the same request was stopped in it."""
     if out is None:
         yield None
         return
     existed = Path(out).exists() and not fresh
-    folder = output.fresh_folder(Path(out)) if fresh else Path(out)
+    purpose = digest(request)
+    folder = output.fresh_folder(Path(out), purpose) if fresh else Path(out)
     try:
-        with output.held(folder):
+        with output.held(folder, purpose):
             yield folder
     finally:
         if not existed:
@@ -59,8 +61,10 @@ def destination(out: StrPath | None, fresh: bool) -> Iterator[Path | None]:
 
 
 @contextmanager
-def run_destination(out: StrPath | None, force: bool, fresh: bool) -> Iterator[Path | None]:
-    with destination(out, fresh) as folder:
+def run_destination(
+    out: StrPath | None, force: bool, fresh: bool, request: object = None
+) -> Iterator[Path | None]:
+    with destination(out, fresh, request) as folder:
         if folder:
             output.require_room(folder, run_folder.FILES, force)
         yield folder

@@ -1,13 +1,20 @@
 """The docs' examples run as they are printed."""
 
 import re
+import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-from synthetic import DEMO
+import numpy as np
+import pytest
+from synthetic import DEMO, demo_speech, write_audio
 
 import pywordseg
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def example(page, language):
@@ -45,3 +52,46 @@ def test_the_listening_example(tmp_path, monkeypatch, capsys):
 def test_the_transcripts_example(capsys):
     exec(example("transcripts.md", "python"), {})
     assert capsys.readouterr().out.splitlines()[-1].replace(" ", "") == "siD6dOgi"
+
+
+def test_the_sweep_and_online_examples(capsys):
+    exec(example("sweeps.md", "python"), {})
+    assert len(capsys.readouterr().out.splitlines()) == 4
+    exec(example("online.md", "python"), {})
+    assert int(capsys.readouterr().out.split()[0]) > 10
+
+
+def test_the_shell_examples(cli, tmp_path):
+    """In one folder, with stand-ins for the files that they name."""
+    for name in ("my-audio", "more-audio", "CORPUS", "audio"):
+        write_audio(tmp_path / name / "day1.wav", demo_speech(60))
+    (tmp_path / "hubert").mkdir()
+    np.save(tmp_path / "hubert/day1.npy", np.random.default_rng(0).random((3000, 8)))
+    write_audio(tmp_path / "ball.wav", demo_speech(60)[8000:16_000])
+    for name in ("speech.txt", "new.txt"):
+        shutil.copy(Path(__file__).parent / "format-1/phones.txt", tmp_path / name)
+    blocks = (re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL) for page in PAGES)
+    lines = [line for own in blocks for block in own for line in block.splitlines()]
+    commands = [line for line in lines if line.startswith("pywordseg ")]
+    assert len(commands) > 10
+    for line in commands:
+        command = f"{shlex.quote(sys.executable)} -m {line}"
+        done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, (line, done.stderr)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+        slugs = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+        assert not anchor or anchor in slugs, anchor
+
+
+def test_the_architecture_page_names_real_files():
+    named = re.findall(r"`([\w/-]+(?:\.pyi?|/))`", (DOCS / "architecture.md").read_text())
+    homes = [DOCS.parent / folder for folder in ("", "pywordseg", "cpp")]
+    assert len(named) > 30
+    assert [name for name in named if not any((home / name).exists() for home in homes)] == []

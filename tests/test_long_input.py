@@ -107,3 +107,14 @@ def test_helper_processes_hear_the_same_and_report_bad_files(tmp_path, monkeypat
         soundfile.write(tmp_path / f"{name}.wav", np.full(70 * RATE, np.nan), RATE, "FLOAT")
     with pytest.raises(InputError, match=r"(?s)a\.wav.*not numbers.*b\.wav"):
         pywordseg.listen(tmp_path, threads=2)
+
+
+def test_a_bang_does_not_hide_the_quiet_speech_after_it(tmp_path):
+    random = np.random.default_rng(0)
+    quiet = 0.02 * demo_speech(60)
+    bang, night = random.normal(0, 0.25, 3 * RATE), np.zeros(117 * RATE)
+    samples = np.concatenate([bang, night, quiet]) + random.normal(0, 1e-4, 180 * RATE)
+    after = pywordseg.listen(write_audio(tmp_path / "a.wav", samples))[0].utterances
+    alone = pywordseg.listen(write_audio(tmp_path / "b.wav", samples[-len(quiet) :]))[0]
+    assert not [u for u in after if 4 < u.end < 120]
+    assert sum(u.end - u.start for u in after if u.end > 120) > 0.9 * alone.speech_seconds

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import soundfile
@@ -41,7 +43,7 @@ def test_the_lexicon_can_be_asked_for_at_any_point(demo):
 
 
 def test_capacity_keeps_the_most_used_patterns(demo):
-    free, bounded = heard(demo), heard(demo, capacity=5)
+    free, bounded = heard(demo), pickle.loads(pickle.dumps(heard(demo, capacity=5)))
     assert len(bounded.lexicon().clusters) == 5 < len(free.lexicon().clusters)
     assert bounded.stored_frames < free.stored_frames / 2
     assert len(bounded.lexicon()) > 2 * 5

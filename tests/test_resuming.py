@@ -93,6 +93,8 @@ def test_the_same_command_goes_on_after_a_signal(cli, tmp_path, number, status):
     kept = sorted((tmp_path / "runs/demo" / output.WORK).glob("*.npz"))
     assert len(kept) >= 9
     kept[0].write_bytes(kept[0].read_bytes()[:-50])  # as a power cut might leave it
+    cli("run", DEMO, "--preset=online")
+    assert (tmp_path / "runs/demo-2/clusters.csv").exists()
     cli("run", DEMO)
     assert (tmp_path / "runs/demo/clusters.csv").read_text() == unbroken()
 
@@ -109,7 +111,7 @@ def test_the_same_command_goes_on_after_a_full_disk(cli, tmp_path):
     )
     assert failed.returncode == 2
     assert "cannot be written" in failed.stderr
-    assert [file.suffix for file in (tmp_path / "run" / output.WORK).iterdir()] == [".npz"]
+    assert len(list((tmp_path / "run" / output.WORK).glob("*.npz"))) == 1
     cli("run", "audio", "--out", "run")
     wanted = format_clusters(pywordseg.run(tmp_path / "audio").lexicon)
     assert (tmp_path / "run/clusters.csv").read_text() == wanted

@@ -108,7 +108,7 @@ def test_force_spares_files_that_are_not_ours(tmp_path, name):
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with output.held(tmp_path), pytest.raises(OutputError, match="Another run"):
+    with output.held(tmp_path, "other"), pytest.raises(OutputError, match="Another run"):
         pywordseg.run(SCENE, out=tmp_path)
 
 

@@ -176,3 +176,20 @@ def test_a_segmenter_that_breaks_its_contract_is_named():
 def test_quality_on_real_transcripts(cli, shared, name, segmenter, least):
     done = cli("segment", shared / f"transcripts/{name}.txt", "--segmenter", segmenter, "--json")
     assert json.loads(done.stdout)["token"]["fscore"] >= least
+
+
+def test_one_odd_line_does_not_decide_a_streams_form():
+    arpabet = pywordseg.segment(text="DH AH0 B UH1 K\nB UH1 K", format="phones").model
+    parser = pywordseg.Parser(arpabet)
+    assert list(parser.stream(["HM", "DH AH0 B UH1 K"]))[1] == next(
+        parser.stream(["DH AH0 B UH1 K"])
+    )
+    assert parser.scores() is None
+    parser = pywordseg.Parser(pywordseg.segment(text=TAGGED).model)
+    assert list(parser.stream(["a o", "tupigol"]))[1] == "tupi gol"
+
+
+@pytest.mark.parametrize("text", ["@UTF8\n@Begin\n*MOT:\thi .", "day1 0.10 0.25 a\n"])
+def test_other_formats_are_not_taken_for_phones(text):
+    with pytest.raises(InputError, match="usual suffix"):
+        pywordseg.segment(text=text)

@@ -14,6 +14,10 @@ STRESS, TIES = "\u02c8\u02cc", "\u0361\u035c"
 # No language has more phones than this, and any text of some length has more words.
 USUAL_INVENTORY = 300
 _TURN = re.compile(r"0([^01]*)1")
+# CHAT, a TextGrid, or a line with a start and an end.
+FOREIGN = re.compile(
+    r'^(?:@UTF8|@Begin|[*%]\w+:\t|File type = ")|\d\.\d+[ \t]+\d+\.\d', re.MULTILINE
+)
 
 Words = list[Sequence[str]]
 """An utterance. Where its words are not marked, it is one word."""
@@ -41,10 +45,13 @@ def guess_form(text: str, known: Collection[str] = ()) -> str | None:
         return "tagged"
     if _TURN.match(text.lstrip()) and not _TURN.sub("", text).strip():
         return "turns"
+    if known and "0" not in known and text.lstrip().startswith("0"):
+        return "turns"
     counts = Counter(text.split())
     single = sum(n for token, n in counts.items() if token in known or len(split_phones(token)) < 2)
     total = counts.total()
-    if single == total:
+    short = all(len(split_phones(token)) <= 4 for token in counts if token not in known)
+    if single == total or (short and any(len(split_phones(phone)) > 1 for phone in known)):
         return "phones"
     if not re.search(r"\S[^\S\n]+\S", text):
         return "chars"
@@ -52,7 +59,6 @@ def guess_form(text: str, known: Collection[str] = ()) -> str | None:
         return "chars" if single < 0.9 * total else "phones"
     if len(counts) > USUAL_INVENTORY:
         return "chars" if single < total / 4 else None
-    short = max(len(split_phones(token)) for token in counts) <= 4
     return "phones" if short and single > total / 3 and total > 3 * len(counts) else None
 
 

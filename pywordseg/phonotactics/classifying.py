@@ -64,5 +64,7 @@ def classes(
     if out is not None:
         files |= {f"{name}.csv": format_spreadsheet(rows).encode() for name, rows in _tables(found)}
         files[PAGE] = render(found, paths[0].name if paths else "text").encode(errors="replace")
-        output.write_files(Path(out), "classes", files, files.items())
+        output.write_files(
+            Path(out), "classes" if found.analysis else "counts", files, files.items()
+        )
     return found

@@ -15,7 +15,7 @@ from ..discovery import walk
 from ..errors import InputError, OptionError, some
 from ..formats.chat import read_chat_phones
 from ..formats.document import Problem
-from ..formats.phone_text import FORMS, Words, guess_form, parse_line, split_phones
+from ..formats.phone_text import FOREIGN, FORMS, Words, guess_form, parse_line, split_phones
 from ..formats.text import BadLine, read_text
 from ..gold import READERS, read_gold
 from ..selection import Selection
@@ -64,6 +64,10 @@ def composed(text: str) -> str:
 
 
 def form_of(text: str, source: object, known: Collection[str]) -> str:
+    if FOREIGN.search(text, 0, 10_000):
+        raise InputError(
+            f"{source} looks like CHAT or timed phones. Give it as a file with its usual suffix."
+        )
     if form := guess_form(text, known):
         return form
     raise InputError(

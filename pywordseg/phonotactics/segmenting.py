@@ -12,7 +12,6 @@ from .. import contracts, settings
 from ..context import Context
 from ..data import Flags, Transcript
 from ..errors import InputError, OptionError, PluginError, some
-from ..formats.phone_text import split_phones
 from ..interfaces import Scores, Segmenter
 from ..paths import Paths, StrPath, as_paths
 from ..settings import Choice, General, Stage
@@ -93,16 +92,14 @@ class Parser:
         reading.require_form(format)
         self._parts, self._ends = [], []
         for number, line in enumerate(map(reading.composed, lines), 1):
-            # A line of one phone is the same in every form, and tells nothing.
-            if not format and len(split_phones(line.strip())) > 1:
-                telling = line.strip() not in self.model.phones
-                format = reading.form_of(line, STREAM, self.model.phones) if telling else None
-            part = reading.parse_lines([(number, line)], format or "phones", STREAM)
+            form = format or reading.form_of(line, f"{STREAM}, line {number}", self.model.phones)
+            part = reading.parse_lines([(number, line)], form, STREAM)
             if part.utterances:
                 result = self.parse(reading.joined([part])[0])
-                if format != "phones":
-                    self._parts.append(part)
-                    self._ends.append(result.ends)
+                if form == "phones":  # if other lines mark words, these are words of one phone
+                    part = reading.Part([[[phone] for phone in line.split()]], False)
+                self._parts.append(part)
+                self._ends.append(result.ends)
                 yield from result.utterances
 
     def scores(self) -> Scores | None:
