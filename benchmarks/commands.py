@@ -17,7 +17,7 @@ import pywordseg
 
 PRESETS = ("default", "mcinnes-goldwater", "online", "park-glass")
 # The exhaustive preset is left out from this many seconds of audio.
-LONG = 2 * 3600
+LONG = 1.5 * 3600
 
 
 def jobs(corpus, folder):

@@ -48,9 +48,10 @@ def cost(*arguments: object) -> Cost:
 def main() -> None:
     print(f"{'':20}{'CPU s':>8}{'2 threads: CPU s':>18}{'wall s':>8}{'speed-up':>10}{'peak MB':>9}")
     for name, setting in SETTINGS.items():
+        repeats = 3 if name == "default" else 1
         with tempfile.TemporaryDirectory() as out:
             command = "run", *sys.argv[1:], *setting, "--out", out, "--force", "--threads"
-            one, two = (cost(*command, count) for count in "12")
+            one, two = (min(cost(*command, count) for _ in range(repeats)) for count in "12")
         print(
             f"{name:20}{one.cpu:8.1f}{two.cpu:18.1f}{two.wall:8.1f}{one.wall / two.wall:10.2f}"
             f"{max(one.megabytes, two.megabytes):9.0f}"

@@ -49,6 +49,8 @@ class _StandardError(logging.Handler):
 def main() -> None:
     # Runs keep BLAS to one thread, and starting the others would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # On a busy machine, OpenMP's threads would spin on the cores that their fellows wait for.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("pywordseg")
