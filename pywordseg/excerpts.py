@@ -1,13 +1,15 @@
 """Features for short stretches of audio that lie outside a run's own pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
 from . import contracts
-from .data import Clip, Frames, offsets_of
+from .data import Clip, Floats, Frames, offsets_of
 from .interfaces import Features
 from .listening import loudness
+from .scratch import Pile, pieces
 from .settings import Stage
 
 
@@ -18,14 +20,17 @@ def with_clips(
     step = features.plugin.step
     distinct = {id(clip): clip for clip in clips}
     extracted = {key: contracts.extract(features, clip) for key, clip in distinct.items()}
-    values = [extracted[id(clip)] for clip in clips]
+    values: Iterable[Floats] = [extracted[id(clip)] for clip in clips]
     levels = [loudness(c.samples, len(v), step) for c, v in zip(clips, values, strict=True)]
     lengths = [len(each) for each in values]
     if frames is not None:
-        values, levels = [frames.values, *values], [frames.loudness, *levels]
+        values, levels = chain(pieces(frames.values), values), [frames.loudness, *levels]
         lengths, speakers = [*frames.lengths, *lengths], [*frames.speakers, *speakers]
+    pile = Pile(sum(lengths), None)
+    for part in values:
+        pile.add(part)
     return Frames(
-        np.concatenate(values),
+        pile.rows(),
         offsets_of(lengths),
         step,
         np.array(speakers, np.int64),

@@ -8,6 +8,7 @@ import numpy as np
 
 from .data import Floats, Frames, Ints, Reals
 from .dtw import Dtw, distance_quantiles, unit
+from .scratch import pieces, release
 
 # The quantiles of frame distances that serve as thresholds, until one gives enough places. A
 # threshold near a match's own distortion also gives it the best path.
@@ -35,7 +36,10 @@ class _Pass:
     """A search at one frame rate."""
 
     def __init__(self, values: Floats, threads: int) -> None:
-        vectors = unit(values)
+        release(values)
+        vectors = np.empty_like(values)
+        for part, out in zip(pieces(values), pieces(vectors), strict=True):
+            out[:] = unit(part)
         # Most regions hold some match at these thresholds, so a screen would only add work.
         self.dtw = Dtw(vectors, threads, screen=False)
         self.thresholds = distance_quantiles(vectors, QUANTILES, seed=0) + 1e-9

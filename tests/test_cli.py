@@ -8,6 +8,8 @@ from synthetic import DEMO, demo_speech, write_audio
 SCENE = DEMO / "3-toys.ogg"
 PAPER = ("--preset", "mcinnes-goldwater")
 
+from pywordseg.cli.tables import print_table
+
 
 def test_the_commands_on_the_demo(cli, tmp_path):
     done = cli("run")
@@ -78,3 +80,10 @@ def test_help_and_listing_import_nothing_heavy(argument):
     assert "click" in imports
     assert "numpy" not in imports
     assert "pydantic" not in imports
+
+
+def test_a_long_table_is_aligned_and_stays_text(capsys):
+    print_table(["n>", "name", "x>"], [(k, "[b]\u732b" if k else "a", 0.5) for k in range(400)])
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:3] == ["  n   name        x", "  0   a       0.500", "  1   [b]\u732b   0.500"]
+    assert len(lines) == 401

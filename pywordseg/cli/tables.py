@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
@@ -13,6 +14,8 @@ import pywordseg
 
 LEADING_CLUSTERS = 20
 EXAMPLES = 6
+# rich takes a second to fit 2,000 rows to the terminal.
+MOST_FITTED_ROWS = 300
 
 
 def _console() -> Console:
@@ -28,11 +31,23 @@ def _cell(value: object) -> str:
     return "-" if value is None else str(value)
 
 
+def _print_plain(columns: Sequence[str], rows: list[list[str]]) -> None:
+    rows = [[name.rstrip(">") for name in columns], *rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        padded = zip(columns, row, gaps, strict=True)
+        print("   ".join(g + c if n.endswith(">") else c + g for n, c, g in padded).rstrip())
+
+
 def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[object]], wide: bool = False
 ) -> None:
     """A column whose name ends in > is set to the right. A `wide` table runs past the terminal's
     edge sooner than lose digits."""
+    cells = [[*map(_cell, row)] for row in rows]
+    if len(cells) > MOST_FITTED_ROWS:
+        return _print_plain(columns, cells)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for name in columns:
         numeric = name.endswith(">")
@@ -42,8 +57,8 @@ def print_table(
             no_wrap=numeric,
             overflow="fold",
         )
-    for row in rows:
-        table.add_row(*map(_cell, row))
+    for row in cells:
+        table.add_row(*row)
     console = _console()
     console.width = 1000 if wide else console.width
     console.print(table)
