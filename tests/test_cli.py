@@ -5,10 +5,10 @@ import sys
 import pytest
 from synthetic import DEMO, demo_speech, write_audio
 
+from pywordseg.cli.tables import print_table
+
 SCENE = DEMO / "3-toys.ogg"
 PAPER = ("--preset", "mcinnes-goldwater")
-
-from pywordseg.cli.tables import print_table
 
 
 def test_the_commands_on_the_demo(cli, tmp_path):
