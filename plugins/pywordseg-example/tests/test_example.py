@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,7 @@ OURS = [info.name for info in pywordseg.plugins() if info.package == "pywordseg-
 
 
 def command(*arguments, text=None):
-    line = [sys.executable, "-m", "pywordseg", *map(str, arguments)]
+    line = [Path(sys.executable).with_name("pywordseg"), *map(str, arguments)]
     return subprocess.run(line, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,7 +82,13 @@ def test_it_keeps_its_contract():
 
 def test_a_real_model_finds_the_demos_words(tmp_path):
     options = [f"--set=features.{each}" for each in (f"model={MODEL}", "layer=4", "cache=off")]
-    line = [sys.executable, "-m", "pywordseg", "run", "--features=ssl", *options, "--json"]
+    line = [
+        Path(sys.executable).with_name("pywordseg"),
+        "run",
+        "--features=ssl",
+        *options,
+        "--json",
+    ]
     scores = json.loads(subprocess.check_output([*line, "--out", tmp_path]))["scores"]
     assert scores["zerospeech"]["ned"] < 0.25
     assert scores["zerospeech"]["coverage"] > 0.75
