@@ -4,6 +4,7 @@ EXTRAS ?= test
 TORCH ?= torch
 BIN := $(VENV)/bin
 CPP := $(shell find cpp benchmarks -name '*.cpp' -o -name '*.hpp')
+KERNEL_TESTS := tests/test_kernels.py tests/test_park_glass.py::test_subpaths_against_brute_force
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 
@@ -59,14 +60,14 @@ test-sanitized: install
 	$(CONFIGURE) -B build/sanitized -DPYWORDSEG_TESTS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
 	  -DCMAKE_CXX_FLAGS='-g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 	cmake --build build/sanitized --parallel 2
-	PYWORDSEG_DRIVERS=build/sanitized/kernel_driver $(BIN)/pytest tests/test_kernels.py
+	PYWORDSEG_DRIVERS=build/sanitized/kernel_driver $(BIN)/pytest $(KERNEL_TESTS)
 
 test-neon: install
 	$(CONFIGURE) -B build/neon -DPYWORDSEG_TESTS=ON -DCMAKE_SYSTEM_NAME=Linux \
 	  -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
 	cmake --build build/neon --parallel 2
 	PYWORDSEG_DRIVERS='qemu-aarch64 -L /usr/aarch64-linux-gnu build/neon/kernel_driver' \
-	  $(BIN)/pytest tests/test_kernels.py
+	  $(BIN)/pytest $(KERNEL_TESTS)
 
 clean:
 	rm -rf build $(VENV)
