@@ -151,9 +151,9 @@ class GainDtw(_Searches):
     """Searches frames of unit length. Aligning two frames gains their cosine less the mean of
     their two thresholds."""
 
-    def __init__(self, values: Floats, thresholds: Floats, threads: int = 1) -> None:
+    def __init__(self, values: Floats, thresholds: Floats) -> None:
         self._store = _core.FrameStore(values, 0.5, values.shape[1], (1 - thresholds) / 2)
-        self._threads, self._arguments = threads, (values, thresholds, threads)
+        self._threads, self._arguments = 1, (values, thresholds)
 
     def grow_seeds(
         self,

@@ -41,9 +41,10 @@ class Journal(logging.Handler):
         self.cpu_seconds[name] = round(_cpu_seconds() - started, 3)
 
     def record(self, stages: Iterable[Stage[Any]]) -> dict[str, Any]:
-        versions = software()["versions"] | {stage.package: stage.version for stage in stages}
+        used = software()
+        versions = used["versions"] | {stage.package: stage.version for stage in stages}
         return {
-            "build": software()["build"],
+            "build": used["build"],
             "versions": versions,
             "cpu_seconds": self.cpu_seconds,
             "warnings": self.warnings,

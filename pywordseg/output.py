@@ -65,10 +65,9 @@ def _lock(handle: int) -> bool:
 
 
 def _was_stopped(folder: Path, purpose: str) -> bool:
-    if not (folder / WORK / purpose).is_file() or {path.name for path in folder.iterdir()} - {
-        WORK,
-        STAGING,
-    }:
+    if not (folder / WORK / purpose).is_file():
+        return False
+    if any(path.name not in (WORK, STAGING) for path in folder.iterdir()):
         return False
     handle = os.open(folder, os.O_RDONLY)
     try:

@@ -36,6 +36,18 @@ def _probe(recording: Recording, channel: int, second: int) -> tuple[int, float]
     return second * SAMPLE_RATE, 0.0
 
 
+def _between(
+    planned: list[Utterance], low: float, high: float, longest: float
+) -> Iterator[Utterance]:
+    """A long utterance is cut at these times, and any other goes to the part where it starts."""
+    for u in planned:
+        if u.end - u.start > longest:
+            if u.start < high and low < u.end:
+                yield u._replace(start=max(u.start, low), end=min(u.end, high))
+        elif low <= u.start < high:
+            yield u
+
+
 def _parts(
     recording: Recording,
     planned: list[Utterance],
@@ -53,12 +65,7 @@ def _parts(
     level = float(np.quantile([level for _, level in probes], 0.9)) if probes else 0.0
     for first, end in pairwise([0, *(cut for cut, _ in probes), None]):
         low, high = (first or 0) / SAMPLE_RATE, end / SAMPLE_RATE if end else np.inf
-        own = [
-            u._replace(start=max(u.start, low), end=min(u.end, high)) if long else u
-            for u in planned
-            for long in [u.end - u.start > longest]
-            if (u.start < high and low < u.end if long else low <= u.start < high)
-        ]
+        own = list(_between(planned, low, high, longest))
         if own or not sparse:
             yield Hearing(recording, own, annotated, sparse, min(channels), first or 0, end, level)
 

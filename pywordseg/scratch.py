@@ -20,7 +20,7 @@ PIECE = 32 << 20
 
 def reuse_memory() -> None:
     """Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then every
-    temporary array is paged in afresh, which takes a fifth of a run."""
+    temporary array is paged in afresh, which takes a sixth of a run."""
     np.empty(30 << 20, np.uint8)
 
 

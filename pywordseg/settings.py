@@ -66,9 +66,7 @@ class Stage(Generic[Kind]):
     def blamed(self) -> Iterator[None]:
         try:
             yield
-        except (PywordsegError, MemoryError):
-            raise
-        except CancelledError:
+        except (PywordsegError, MemoryError, CancelledError):
             raise
         except (Exception, SystemExit) as error:
             raise self.fault(f"raised {type(error).__name__}: {error}") from error

@@ -80,10 +80,8 @@ class Precomputed(Plugin):
         )
 
     def fingerprint(self, recording: Recording) -> str:
-        status = self.source(recording).stat()
-        return (
-            f"{self.source(recording)} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        )
+        status = (file := self.source(recording)).stat()
+        return f"{file} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
     def _frames(self, recording: Recording) -> NDArray[Any]:
         file = self.source(recording)

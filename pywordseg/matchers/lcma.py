@@ -131,7 +131,9 @@ class MinimumAverage(Plugin):
     def _search(self, frames: Frames) -> _Search:
         ignored = offsets_of(non_speech(frames, relative_loudness(frames)).astype(np.int64))
         lengths = frames.count(self.band_radius), frames.count(self.min_length)
-        return _Search(Dtw(frames.values), frames.offsets, ignored, *lengths, self.growth)
+        return _Search(
+            Dtw(frames.values, screen=False), frames.offsets, ignored, *lengths, self.growth
+        )
 
     def cpu_seconds(self, frames: Frames, context: Context) -> float:
         search = self._search(frames)
