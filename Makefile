@@ -5,17 +5,18 @@ TORCH ?= torch
 BIN := $(VENV)/bin
 CPP := $(shell find cpp benchmarks -name '*.cpp' -o -name '*.hpp')
 KERNEL_TESTS := tests/test_kernels.py tests/test_park_glass.py::test_subpaths_against_brute_force
+PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: demo test install lint format bench test-plugins test-sanitized test-neon clean
+.PHONY: demo test install lint format bench test-debug test-plugins test-sanitized test-neon clean
 
 demo: install
 	$(BIN)/pywordseg run --out runs/demo --force
 	@$(BIN)/pywordseg report runs/demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 install: $(INSTALLED)
 
@@ -36,6 +37,13 @@ format:
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(CPP)
+
+# Without NDEBUG, pybind11 checks that no reference count changes while the GIL is released.
+DEBUG := build/debug/bin
+test-debug:
+	test -x $(DEBUG)/python || $(PYTHON) -m venv build/debug
+	$(DEBUG)/pip install --quiet '.[$(EXTRAS)]' -Ccmake.build-type=Debug -Ccmake.define.CMAKE_CXX_FLAGS=-O1
+	$(DEBUG)/pytest $(PARALLEL)
 
 # In an environment of its own, which keeps torch out of the main one. It downloads a model.
 PLUGINS := build/plugins/bin

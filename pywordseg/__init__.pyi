@@ -15,11 +15,11 @@ from .errors import InputError as InputError
 from .errors import OptionError as OptionError
 from .errors import OutputError as OutputError
 from .errors import PluginError as PluginError
+from .errors import Problem as Problem
 from .errors import PywordsegError as PywordsegError
 from .errors import WorkerError as WorkerError
 from .exporting import export as export
 from .features.normalisation import z_scores as z_scores
-from .formats.document import Problem as Problem
 from .interfaces import Clusterer as Clusterer
 from .interfaces import Evaluator as Evaluator
 from .interfaces import Features as Features

@@ -1,177 +1,204 @@
-"""Finds the annotation files that say who spoke when, and reads them."""
+"""Reads who spoke when from the annotation files, and gives it to the recordings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from .discovery import absolute, walk
-from .errors import InputError, OptionError, some
-from .formats import eaf, kaldi
-from .formats.chat import read_chat
-from .formats.document import Document, Interval, Problem
-from .formats.rttm import read_rttm
-from .formats.table import find_header, read_table
-from .formats.textgrid import read_textgrid
+from .annotation_files import AnnotationFile
+from .discovery import absolute
+from .errors import InputError, OptionError, Problem, some
+from .formats.document import Document, Interval, read_document
 from .formats.tiers import interpret
-from .pairing import Pairing
+from .placement import Placement, inside
 from .selection import Selection
+from .speakers import tier_speakers
+from .speech_tiers import TierUse, Use, aligned_units, judge_tiers, marked, take_turns
 
-Reader = Callable[[Path], Document]
-
-READERS: dict[str, Reader] = {
-    ".cha": read_chat,
-    ".textgrid": read_textgrid,
-    ".eaf": eaf.read_eaf,
-    ".rttm": read_rttm,
-    ".vad": read_table,
-}
-TABLES = (".csv", ".tsv")
+# A file with more than this share of its times outside the audio is about something else.
+MOST_OUTSIDE = 0.5
 
 
 class Annotation(NamedTuple):
-    """One file's utterances in one recording."""
+    """One file's intervals in one recording. Those that are not speech are there to be avoided."""
 
     document: Document
     intervals: list[Interval]
 
 
-def read_document(path: Path, reader: Reader) -> Document:
-    """A file that cannot be read gives an empty document with that problem."""
-    try:
-        return reader(path)
-    except InputError as error:
-        return Document(path, problems=[Problem.of(error, path)])
+class Annotations(NamedTuple):
+    by_recording: dict[int, list[Annotation]]
+    """A recording whose file is unreadable has an annotation without intervals."""
+    tiers: dict[Path, list[TierUse]]
 
 
-def _lists_utterances(path: Path) -> bool:
-    """A corpus holds tables of all kinds, and lists of clusters are among them."""
-    with suppress(OSError), path.open("rb") as file:
-        # Without its zero bytes a UTF-16 table is noticed too, and then refused by name.
-        head = file.read(1 << 16).replace(b"\0", b"").decode("ascii", "ignore")
-        header = find_header(head.splitlines())
-        return header is not None and "cluster" not in header[2]
-    return False
-
-
-def _reader(path: Path) -> Reader | None:
-    if path.name == kaldi.SEGMENTS or path.name == kaldi.RECORDINGS:
-        return kaldi.read_kaldi
-    if path.suffix.lower() in TABLES:
-        return read_table if _lists_utterances(path) else None
-    return READERS.get(path.suffix.lower())
-
-
-def _readable(files: Sequence[Path]) -> dict[Path, Reader]:
-    listed = {file.parent for file in files if file.name == kaldi.SEGMENTS}
-    files = [f for f in files if f.name != kaldi.RECORDINGS or f.parent not in listed]
-    return {file: reader for file in files if (reader := _reader(file))}
-
-
-def _given(paths: Sequence[Path]) -> dict[Path, Reader]:
-    readers: dict[Path, Reader] = {}
-    for path in map(absolute, paths):
-        if not path.exists():
-            raise InputError(f"The segments {path} do not exist.")
-        found = _readable(walk(path)) if path.is_dir() else {path: _reader(path) or read_table}
-        if not found:
-            looked = ", ".join([*READERS, *TABLES, kaldi.SEGMENTS])
-            raise InputError(f"{path} holds no annotation files. Looked for: {looked}.")
-        readers |= found
-    return readers
-
-
-def _joined(words: list[Interval], pause: float) -> list[Interval]:
-    """Each speaker's words or phones, run together into utterances."""
+def _joined(units: list[Interval], pause: float) -> list[Interval]:
+    """Runs each speaker's words or phones together into utterances."""
     joined: list[Interval] = []
-    for word in sorted(words, key=lambda word: (word.speaker, word.start)):
-        if joined and joined[-1].speaker == word.speaker and word.start - joined[-1].end < pause:
-            joined[-1] = joined[-1]._replace(end=max(word.end, joined[-1].end))
+    for unit in sorted(units, key=lambda unit: (unit.recording, unit.speaker, unit.start)):
+        last = joined[-1] if joined else None
+        same = last and (last.recording, last.speaker) == (unit.recording, unit.speaker)
+        if last and same and unit.start - last.end < pause:
+            joined[-1] = last._replace(end=max(unit.end, last.end))
         else:
-            joined.append(word)
+            joined.append(unit._replace(label=""))
     return joined
 
 
-def _speech(document: Document, selection: Selection, pause: float) -> list[Interval]:
-    """The intervals that stand for utterances."""
-    intervals, suffix = document.intervals, document.path.suffix.lower()
-    if suffix == ".rttm" and "SPEECH" not in selection.speakers:
+def _use_by_name(tier: str) -> Use:
+    return "joined" if interpret(tier).role in ("words", "phones") else "utterances"
+
+
+def _chosen_tiers(document: Document, selection: Selection) -> list[TierUse]:
+    earlier = len(document.problems)
+    verdicts = judge_tiers(document)
+    if selection.tiers:
+        del document.problems[earlier:]  # The user has settled what was unclear.
+        return [
+            TierUse(v.tier, _use_by_name(v.tier), "--tier names it")
+            if v.tier in selection.tiers
+            else TierUse(v.tier, "none", "--tier leaves it out")
+            for v in verdicts
+        ]
+    if any(verdict.use == "utterances" for verdict in verdicts):
+        return verdicts
+    # An alignment is gold. It reaches a run only as the utterances that it adds up to, and only if
+    # the user hands it over or nothing else says who spoke.
+    aligned = [verdict.tier for verdict in verdicts if verdict.use == "alignment"]
+    named = {
+        role: [t for t in aligned if interpret(t).role == role] for role in ("words", "phones")
+    }
+    joined = [
+        tier
+        for tier in named["words"] or named["phones"] or aligned
+        if selection.segments
+        or document.tiers[tier].participant
+        or (interpret(tier).role in named and interpret(tier).speaker)
+        or take_turns(document, aligned)
+    ]
+    return [v._replace(use="joined") if v.tier in joined else v for v in verdicts]
+
+
+def _tier_intervals(
+    document: Document, uses: list[TierUse], selection: Selection, pause: float
+) -> list[Interval]:
+    used = {each.tier: each.use for each in uses if each.use in ("utterances", "joined")}
+    speakers, intervals = tier_speakers(document, used), []
+    for tier in document.tiers:
+        own = [i._replace(speaker=speakers[tier]) for i in document.intervals if i.tier == tier]
+        role, spoken = interpret(tier).role, [i for i in own if i.speech]
+        if tier not in used:
+            # Speech that --tier leaves out must not come back by detection.
+            if selection.tiers and role != "commentary":
+                intervals += [i._replace(speech=False) for i in own]
+        elif used[tier] == "joined":
+            is_named = role != "unknown" or document.tiers[tier].participant
+            unnamed = not (is_named or take_turns(document, used))
+            intervals += [i._replace(speaker="") if unnamed else i for i in _joined(spoken, pause)]
+        else:
+            intervals += own
+    return intervals
+
+
+def _plain_intervals(document: Document, selection: Selection, pause: float) -> list[Interval]:
+    """Gives the intervals of a format that has no tiers."""
+    intervals = document.intervals
+    if document.path.suffix.lower() == ".rttm" and "SPEECH" not in selection.speakers:
         # Voice type classifiers mark all speech once more, under this name.
-        return [i for i in intervals if i.speaker != "SPEECH"] or intervals
-    if suffix not in (".textgrid", ".eaf"):
+        intervals = [i for i in intervals if i.speaker != "SPEECH"] or intervals
+    spoken = [i for i in intervals if i.speech]
+    if selection.segments or not (units := aligned_units(spoken)):
         return intervals
-    if suffix == ".textgrid":
-        silences = {"", "silent", *selection.silences}
-        intervals = [i for i in intervals if i.label not in silences]
-    if selection.tiers:
-        intervals = [i for i in intervals if i.tier in selection.tiers]
-    elif suffix == ".eaf":
-        intervals = [i for i in intervals if i.label != eaf.DEPENDENT]
-    roles: dict[str, list[Interval]] = defaultdict(list)
-    for interval in intervals:
-        roles[interpret(interval.tier)[0]].append(interval)
-    aligned = roles["words"] or roles["phones"]
-    if selection.tiers:
-        return roles["utterances"] + roles["other"] + _joined(aligned, pause)
-    # A bare alignment is gold, which reaches no run unless the user hands it over as segments.
-    usable = selection.segments or suffix == ".eaf" or any(i.speaker for i in aligned)
-    return roles["utterances"] or (_joined(aligned, pause) if usable else [])
+    if any(i.speaker for i in spoken):
+        if not any(i.label for i in spoken):
+            return intervals  # A diariser's turns can be as short as words.
+        return _joined(spoken, pause) + [i for i in intervals if not i.speech]
+    document.warn(f"this looks like an alignment of {units}, which is gold, so it is not used.")
+    return []
 
 
 def _rivals(first: Annotation, second: Annotation) -> bool:
     """Whether two files cover one stretch of time, and cut it differently."""
-    a, b = ({(round(i.start, 2), round(i.end, 2)) for i in x.intervals} for x in (first, second))
+    a, b = (
+        {(round(i.start, 2), round(i.end, 2)) for i in each.intervals if i.speech}
+        for each in (first, second)
+    )
     return a != b and max(min(a)[0], min(b)[0]) < min(max(a)[1], max(b)[1])
 
 
+def _first_choice(
+    name: str, ranked: list[tuple[int, Annotation]], selection: Selection, problems: list[Problem]
+) -> list[Annotation]:
+    """Picks the files that cut one recording."""
+
+    def order(rank: int, annotation: Annotation) -> tuple[bool, bool, int]:
+        return rank > 0, rank > 0 and not any(i.speaker for i in annotation.intervals), rank
+
+    best = min(order(*each) for each in ranked)
+    own = [each[1] for each in ranked if order(*each) == best]
+    timed = [annotation for annotation in own if any(i.speech for i in annotation.intervals)]
+    timed.sort(key=lambda annotation: min(i.start for i in annotation.intervals if i.speech))
+    for first, second in pairwise(timed):
+        if not selection.segments and _rivals(first, second):
+            message = (
+                f"this and {first.document.path} cut {name} differently. Choose with --segments."
+            )
+            problems.append(Problem(message, second.document.path))
+            return [Annotation(second.document, [])]
+    return own
+
+
 def read_annotations(
-    beside: Sequence[Path],
-    pairing: Pairing,
+    files: Sequence[AnnotationFile],
+    placement: Placement,
     selection: Selection,
     pause: float,
     problems: list[Problem],
-) -> dict[int, list[Annotation]]:
-    """By recording. One whose file is unreadable has an annotation without intervals."""
-    readers = _given(selection.segments) if selection.segments else _readable(beside)
-    annotations: dict[int, list[Annotation]] = defaultdict(list)
-    tiers: dict[str, None] = {}
-    strays: list[str] = []
-    for path, reader in readers.items():
-        document = read_document(path, reader)
-        tiers |= dict.fromkeys(interval.tier for interval in document.intervals if interval.tier)
-        document.intervals = _speech(document, selection, pause)
-        placed, unmatched = pairing.place(
-            document, chosen=len(readers) == 1 and path in map(absolute, selection.segments)
-        )
-        broken = any(problem.error for problem in document.problems)
-        for recording, intervals in placed.items():
-            if intervals or broken or selection.tiers:
-                annotations[recording].append(Annotation(document, intervals))
+) -> Annotations:
+    ranked: dict[int, list[tuple[int, Annotation]]] = defaultdict(list)
+    tiers: dict[Path, list[TierUse]] = {}
+    documents, strays = [], []
+    for path, form, depth in files:
+        document = read_document(path, form.reader)
+        document.intervals = marked(document.intervals, selection.silences)
+        if document.tiers:
+            tiers[path] = _chosen_tiers(document, selection)
+            document.intervals = _tier_intervals(document, tiers[path], selection, pause)
+        else:
+            document.intervals = _plain_intervals(document, selection, pause)
+        chosen = len(files) == 1 and path in map(absolute, selection.segments)
+        placed, unmatched = placement.place(document, depth, chosen)
+        if form.guessed and not placed and not selection.segments:
+            tiers.pop(path, None)
+            continue
+        for k, intervals in placed.items():
+            own = inside(document, intervals, placement.recordings[k], MOST_OUTSIDE)
+            if own or selection.tiers or any(problem.error for problem in document.problems):
+                ranked[k].append((form.rank, Annotation(document, own)))
         if unmatched and document.intervals:
             strays += unmatched
             document.warn(f"the corpus has no recording {some(unmatched)}.")
-        problems += document.problems
-    if missing := [tier for tier in selection.tiers if tier not in tiers]:
+        documents.append(document)
+    known = dict.fromkeys(each.tier for uses in tiers.values() for each in uses)
+    if missing := [tier for tier in selection.tiers if tier not in known]:
         raise OptionError(
-            f"No file has a tier '{missing[0]}'. The tiers: {some(tiers, 20) or 'none'}."
+            f"No file has a tier '{missing[0]}'. The tiers: {some(known, 20) or 'none'}."
         )
-    if selection.segments and not annotations and not any(p.error for p in problems):
+    by_recording = {
+        k: _first_choice(placement.recordings[k].id, own, selection, problems)
+        for k, own in ranked.items()
+    }
+    outranked = {a.document.path for own in ranked.values() for rank, a in own if rank}
+    outranked -= {a.document.path for own in by_recording.values() for a in own}
+    problems += [p for d in documents if d.path not in outranked for p in d.problems]
+    if outranked:
+        names = some(sorted(path.name for path in outranked))
+        message = f"Passed over for other annotations of the same recordings: {names}."
+        problems.append(Problem(message, error=False))
+    if selection.segments and not ranked and not any(problem.error for problem in problems):
         raise InputError(
             f"The segments match no recording. They name {some(strays, 3) or 'no utterances'}; "
-            f"the recordings are {some((r.id for r in pairing.recordings), 3)}."
+            f"the recordings are {some((r.id for r in placement.recordings), 3)}."
         )
-    for recording, own in annotations.items():
-        timed = sorted(
-            (a for a in own if a.intervals), key=lambda a: min(i.start for i in a.intervals)
-        )
-        for first, second in pairwise(timed):
-            if not selection.segments and _rivals(first, second):
-                message = (
-                    f"this and {first.document.path} cut {pairing.recordings[recording].id} "
-                    "differently. Choose with --segments."
-                )
-                problems.append(Problem(message, second.document.path))
-                annotations[recording] = [Annotation(second.document, [])]
-    return annotations
+    return Annotations(by_recording, {p: uses for p, uses in tiers.items() if p not in outranked})

@@ -1,31 +1,32 @@
 """Decodes audio and video files to mono at 16 kHz, a block at a time."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Protocol
 
 import numpy as np
-import soundfile
 import soxr
 
+from . import sound_file
 from .data import SAMPLE_RATE, Floats
 from .errors import InputError
+from .track import Block, Header
 
 # Of files that differ in suffix alone, an annotation is given to the one that comes first here.
-SOUND_SUFFIXES = (".wav", ".flac", ".aif", ".aiff", ".sph", ".ogg", ".opus", ".mp3")
+LOSSLESS_SUFFIXES = (".wav", ".flac", ".aif", ".aiff", ".sph")
+SOUND_FILE_SUFFIXES = (*LOSSLESS_SUFFIXES, ".ogg", ".opus")
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv")
-SUFFIXES = (*SOUND_SUFFIXES, ".m4a", ".aac", ".wma", *VIDEO_SUFFIXES)
-BLOCK_SECONDS = 30
-# A container's clock may part from the count of samples by this many seconds before it is obeyed.
-CLOCK_TOLERANCE = 0.05
+CONTAINER_SUFFIXES = (".mp3", ".m4a", ".aac", ".wma", *VIDEO_SUFFIXES)
+SUFFIXES = (*SOUND_FILE_SUFFIXES, *CONTAINER_SUFFIXES)
+# Across a longer gap between two spans, seeking is quicker than decoding.
+LONGEST_GAP = 30
 
 
-class Header(NamedTuple):
-    duration: float
-    rate: int
-    channels: int
+class _Decoder(Protocol):
+    def header(self) -> Header: ...
+    def blocks(self, start: float) -> Iterator[Block]: ...
 
 
 def is_audio(path: Path) -> bool:
@@ -33,103 +34,31 @@ def is_audio(path: Path) -> bool:
     return path.suffix.lower() not in (".npy", ".npz")
 
 
-def _unreadable(path: Path, reason: str) -> InputError:
-    return InputError(
-        f"{path} cannot be read as audio ({reason.rstrip('.') or 'it is damaged'}). Convert it to "
-        "WAV or FLAC, or move it out of the corpus."
-    )
-
-
-class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    """soundfile seeks after every read of a seekable file, which makes FLAC decode parts again."""
-
-    def seekable(self) -> bool:
-        return False
-
-
-class _SoundFile:
-    def __init__(self, file: soundfile.SoundFile) -> None:
-        self.file = file
-        self.header = Header(file.frames / file.samplerate, file.samplerate, file.channels)
-
-    def blocks(self, start: int) -> Iterator[Floats]:
-        if start:
-            self.file.seek(min(start * self.header.rate, self.file.frames))
-        # An MP3's header overstates its length, so read until nothing comes.
-        size = BLOCK_SECONDS * self.header.rate
-        while len(block := self.file.read(size, "float32", always_2d=True)):
-            yield block
-
-
-class _Container:
-    """The first sound track, on the clock that a player shows."""
-
-    def __init__(self, container: Any) -> None:
-        self.container, self.track = container, container.streams.audio[0]
-        self.origin = (container.start_time or 0) / 1e6
-        codec, seconds = self.track.codec_context, (container.duration or 0) / 1e6
-        self.header = Header(seconds, codec.sample_rate, codec.layout.nb_channels)
-
-    def blocks(self, start: int) -> Iterator[Floats]:
-        import av
-
-        rate, pieces = self.header.rate, []
-        if start:
-            self.container.seek(round((self.origin + start - 1) * 1e6))
-        to_float = av.AudioResampler("fltp")
-        position = flushed = start * rate
-        for coded in self.container.decode(self.track):
-            for frame in to_float.resample(coded):
-                samples: Any = frame.to_ndarray().T
-                due = position if frame.time is None else round((frame.time - self.origin) * rate)
-                if position == start * rate or abs(due - position) > CLOCK_TOLERANCE * rate:
-                    gap = np.clip(due - position, 0, self.header.duration * rate)
-                    samples = np.pad(samples[max(position - due, 0) :], ((int(gap), 0), (0, 0)))
-                pieces.append(samples)
-                position += len(samples)
-            if position - flushed >= BLOCK_SECONDS * rate:
-                yield np.concatenate(pieces)
-                pieces, flushed = [], position
-        if pieces:
-            yield np.concatenate(pieces)
-
-
 @contextmanager
-def _opened(path: Path) -> Iterator[_SoundFile | _Container]:
-    if path.suffix.lower() not in SUFFIXES[len(SOUND_SUFFIXES) :]:
-        try:
-            # As bytes, a name that is not valid in the locale's encoding opens too.
-            with _Stream(os.fsencode(path)) as file:
-                yield _SoundFile(file)
-        except soundfile.LibsndfileError as error:
-            raise _unreadable(path, error.error_string) from None
-        return
+def _opened(path: Path) -> Iterator[_Decoder]:
     try:
-        import av
-    except ImportError:
-        raise InputError(
-            f"{path} needs the av extra: pip install 'pywordseg-speech[av]'."
-        ) from None
-    try:
-        # A playlist under a video's name must not reach the network.
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
-            if not container.streams.audio:
-                raise _unreadable(path, "it has no sound track")
-            yield _Container(container)
-    except (av.FFmpegError, ValueError) as error:
-        raise _unreadable(path, getattr(error, "strerror", None) or str(error)) from None
+        if not path.stat().st_size:
+            raise InputError("this file is empty. Copy it again, or move it away.", path)
+        if path.suffix.lower() not in CONTAINER_SUFFIXES:
+            with sound_file.opened(path) as sound:
+                if sound:
+                    yield sound
+                    return
+    except OSError as error:
+        raise InputError(f"this cannot be read: {error.strerror}.", path) from None
+    from .container import Container
+
+    yield Container(path)
 
 
 def read_header(path: Path) -> Header:
     with _opened(path) as file:
-        # A FLAC file that was cut short would otherwise fail only in the middle of the work.
-        if isinstance(file, _SoundFile) and file.file.format == "FLAC" and file.file.frames:
-            file.file.seek(file.file.frames - 1)
-        return file.header
+        return file.header()
 
 
-def _mix(block: Floats) -> Floats:
-    """The channels' mean. One that is wired the wrong way round is inverted, or it would cancel."""
+def mix(block: Floats) -> Floats:
+    """Averages the channels. One that is wired the wrong way round is inverted first, or it would
+    cancel the others."""
     if block.shape[1] == 1:
         return block[:, 0]
     products = block.T @ block
@@ -140,18 +69,20 @@ def _mix(block: Floats) -> Floats:
 
 
 def read_blocks(path: Path, channel: int = 0, start: int = 0) -> Iterator[Floats]:
-    """From a whole second on. Channels count from 1, and 0 is their mix."""
+    """Decodes from a whole second on. Channels count from 1, and 0 is their mix."""
     with _opened(path) as file:
-        resampler = None
-        if file.header.rate != SAMPLE_RATE:
-            resampler = soxr.ResampleStream(file.header.rate, SAMPLE_RATE, 1)
-        for block in file.blocks(start):
-            mono = np.ascontiguousarray(block[:, channel - 1]) if channel else _mix(block)
-            if not np.isfinite(mono).all():
-                raise InputError(f"{path} holds samples that are not numbers. Export it again.")
-            yield resampler.resample_chunk(mono) if resampler else mono
-        if resampler:
-            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+        # Files that were joined end to end may change their rate.
+        for rate, blocks in groupby(file.blocks(start), key=lambda block: block.rate):
+            resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None
+            for samples, _ in blocks:
+                column = min(channel, samples.shape[1]) - 1
+                mono = np.ascontiguousarray(samples[:, column]) if channel else mix(samples)
+                if not np.isfinite(mono).all():
+                    message = "this holds samples that are not numbers. Export it again."
+                    raise InputError(message, path)
+                yield resampler.resample_chunk(mono) if resampler else mono
+            if resampler:
+                yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 def read_range(path: Path, channel: int, first: int, end: int | None) -> Iterator[Floats]:
@@ -175,12 +106,18 @@ def slices(blocks: Iterable[Floats], spans: Iterable[Sequence[int]]) -> Iterator
         yield held[first - origin : end - origin]
 
 
-def read_spans(path: Path, channel: int, spans: list[tuple[float, float]]) -> Iterator[Floats]:
-    """The audio of spans in seconds, in order of their starts. Long gaps are not decoded."""
-    breaks = [
-        k for k in range(len(spans)) if not k or spans[k][0] - spans[k - 1][1] > BLOCK_SECONDS
-    ]
-    for first, end in zip(breaks, [*breaks[1:], len(spans)], strict=False):
-        start = max(int(spans[first][0]) - 1, 0)
-        samples = np.rint((np.array(spans[first:end]) - start) * SAMPLE_RATE).astype(np.int64)
-        yield from slices(read_blocks(path, channel, start), samples.tolist())
+def read_spans(path: Path, channel: int, spans: Sequence[Sequence[float]]) -> Iterator[Floats]:
+    """Decodes spans in seconds, which must be in order of their starts. Long gaps are skipped."""
+    samples = np.rint(np.reshape(spans, (-1, 2)) * SAMPLE_RATE).astype(np.int64)
+    breaks = np.flatnonzero(samples[1:, 0] - samples[:-1, 1] > LONGEST_GAP * SAMPLE_RATE) + 1
+    for run in np.split(samples, breaks) if len(samples) else ():
+        first = int(run[0, 0])
+        yield from slices(read_range(path, channel, first, None), (run - first).tolist())
+
+
+def lag(whole: Floats, part: Floats) -> int:
+    """Gives the sample of `whole` at which `part` fits best, by cross-correlation."""
+    size = 1 << (len(whole) + len(part)).bit_length()
+    fit = np.fft.irfft(np.fft.rfft(whole, size) * np.fft.rfft(part, size).conj(), size)
+    best = int(np.abs(fit).argmax())
+    return best if best < len(whole) else best - size

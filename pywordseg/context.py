@@ -1,6 +1,7 @@
 """What a stage may use besides its input: threads, a seed, progress bars, and a way to do work in
 blocks that survive a crash and can go to other machines."""
 
+import contextvars
 import os
 import threading
 from collections import deque
@@ -14,7 +15,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from numpy.typing import DTypeLike, NDArray
 
-from . import scratch, work
+from . import errors, scratch, work
+from .checksums import digest
 from .work import Arrays
 
 if TYPE_CHECKING:
@@ -51,6 +53,10 @@ class Context:
     """Dask's."""
     _stopping: threading.Event = field(default_factory=threading.Event, repr=False)
 
+    def warn(self, message: str) -> None:
+        """Tells the user, and records the message in run.json."""
+        errors.warn(message)
+
     def stop(self) -> None:
         self._stopping.set()
 
@@ -83,12 +89,14 @@ class Context:
             return
         pool, waiting = ThreadPoolExecutor(self.threads), iter(items)
         futures: deque[Future[Result]] = deque()
+
+        def submit(item: Item) -> Future[Result]:
+            return pool.submit(contextvars.copy_context().run, function, item)
+
         try:
-            futures += (
-                pool.submit(function, i) for i in islice(waiting, ITEMS_AHEAD * self.threads)
-            )
+            futures += map(submit, islice(waiting, ITEMS_AHEAD * self.threads))
             while futures:
-                futures += (pool.submit(function, item) for item in islice(waiting, 1))
+                futures += map(submit, islice(waiting, 1))
                 yield futures.popleft().result()
         except BaseException:
             self._stopping.set()
@@ -108,7 +116,7 @@ class Context:
 
     def within(self, *parts: object) -> Self:
         """For work that also depends on these arrays, or on values that JSON can hold."""
-        return replace(self, scope=work.digest(self.scope, *parts)) if self.folder else self
+        return replace(self, scope=digest(self.scope, *parts)) if self.folder else self
 
     def recall(self) -> Arrays | None:
         """What `keep` was last given in this scope, by this run or a stopped one."""
@@ -142,7 +150,7 @@ class Context:
         With `sizes` there is a progress bar. `keys` say what each result depends on, in place of
         the item's place. A `threaded` function gets all the threads, and one item at a time.
         """
-        tasks = [((name, keys[k] if keys else k), item) for k, item in enumerate(items)]
+        tasks = [((name, keys[k] if len(keys) else k), item) for k, item in enumerate(items)]
         inner = replace(self, threads=self.threads if threaded else 1, bars=None, client=None)
 
         def run(task: tuple[object, Item]) -> Arrays:
@@ -155,10 +163,10 @@ class Context:
             results = send_out(self, function, shared, tasks)
         else:
             results = (run(task) for task in tasks) if threaded else self._results(run, tasks)
-        shown = self if sizes else replace(self, bars=None)
+        shown = self if len(sizes) else replace(self, bars=None)
         with closing(results), shown.progress(name, sum(sizes)) as advance:
             for k, arrays in enumerate(results):
-                advance(sizes[k] if sizes else 0)
+                advance(sizes[k] if len(sizes) else 0)
                 yield arrays
 
 

@@ -26,6 +26,8 @@ class Recording(NamedTuple):
     path: Path | None = None
     duration: float = 0.0
     sha256: str = ""
+    rate: int = 0
+    """The file's own samples a second; 0 if that is unknown."""
 
 
 class Utterance(NamedTuple):
@@ -111,7 +113,11 @@ class Frames:
 
     def select(self, utterances: Ints) -> Self:
         """These utterances alone, in this order."""
-        first, end = self.offsets[utterances], self.offsets[utterances + 1]
+        return self.cut(utterances, np.zeros_like(utterances), self.lengths[utterances])
+
+    def cut(self, utterances: Ints, first: Ints, end: Ints) -> Self:
+        """Gives a part of each of these utterances as an utterance of its own."""
+        first, end = self.offsets[utterances] + first, self.offsets[utterances] + end
         in_a_row = len(first) and np.array_equal(first[1:], end[:-1])
         rows = slice(first[0], end[-1]) if in_a_row else ranges(first, end - first)
         return replace(

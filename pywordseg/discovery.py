@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from . import audio, output
-from .errors import InputError
+from . import audio, ownership
+from .errors import InputError, Problem
 from .formats import kaldi
-from .formats.document import Problem
 from .formats.text import clean_name
 
 Stored = Callable[[Sequence[Path]], Sequence[tuple[str, Path]]]
@@ -43,9 +42,16 @@ def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 (links keep their own names)
 
 
-def walk(folder: Path) -> list[Path]:
-    """The files below a folder in natural order, through links. Hidden files, and the runs and
-    clips that pywordseg wrote, are passed over."""
+def depth_below(file: Path, roots: Sequence[Path]) -> int:
+    """Counts the folders between a file and the nearest of some folders that holds it."""
+    folder = absolute(file).parent.parts
+    holders = (root for root in (absolute(r).parts for r in roots) if folder[: len(root)] == root)
+    return len(folder) - max(map(len, holders), default=len(folder))
+
+
+def walk(folder: Path, deep: bool = True) -> list[Path]:
+    """Lists the files below a folder in natural order, through links. Hidden files are passed over,
+    and so is what pywordseg wrote, unless people may have added tiers of their own to it."""
     seen: set[Path] = set()
     written: set[Path] = set()
 
@@ -57,13 +63,13 @@ def walk(folder: Path) -> list[Path]:
             if (real := Path(parent).resolve()) in seen:
                 folders.clear()
                 continue
-            if seen and output.MANIFEST in names:
-                written.update(Path(parent, name) for name in output.own_files(Path(parent)))
-            if output.LEDGER in names:
-                clips = output.read_ledger(Path(parent)).get("clips", ())
-                written.update(Path(parent, name) for name in clips)
+            if ownership.LEDGER in names:
+                for kind, listed in ownership.read_ledger(Path(parent)).files.items():
+                    if kind not in ("textgrid", "eaf") and (seen or kind != "run"):
+                        written.update(Path(parent, name) for name in listed)
             seen.add(real)
-            folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
+            visible = (f for f in folders if not f.startswith(".") and f != "__MACOSX")
+            folders[:] = sorted(visible) if deep else []
             yield from (Path(parent, name) for name in names if not name.startswith("."))
 
     return sorted((file for file in files() if file not in written), key=natural_order)
@@ -127,7 +133,12 @@ def find_sources(paths: Sequence[Path], stored: Stored | None = None) -> Found:
         for name, file in found:
             folders[name, file] = root.joinpath(*file.parent.parts[len(root.parts) :][:1])
     for folder, stems in neighbours.items():
-        beside += sorted(file for file in folder.iterdir() if file.stem in stems)
+        # SayMore and Whisper keep the recording's own suffix in the names of their files.
+        beside += sorted(
+            file
+            for file in walk(folder, deep=False)
+            if stems & {file.stem, Path(file.stem).stem, Path(Path(file.stem).stem).stem}
+        )
     unnamed = [file for name, file in folders if not name]
     ids = _unique_names(unnamed, lambda p: p.stem, lambda p: p.with_suffix("").as_posix(), str)
     speakers = _unique_names(list(set(folders.values())), lambda p: p.name, str)

@@ -8,7 +8,7 @@ import numpy as np
 from . import contracts
 from .data import Clip, Floats, Frames, offsets_of
 from .interfaces import Features
-from .listening import loudness
+from .level import loudness
 from .scratch import Pile, pieces
 from .settings import Stage
 

@@ -8,20 +8,23 @@ from pathlib import Path
 
 import soundfile
 
-from . import media, output
+from . import media, ownership
+from .audio import VIDEO_SUFFIXES
 from .context import Context
-from .data import SAMPLE_RATE, Floats
+from .data import SAMPLE_RATE, Floats, Recording
 from .errors import InputError, OptionError
+from .formats.audacity import format_labels
 from .formats.class_file import format_class_file
 from .formats.document import Interval
 from .formats.eaf import format_eaf
 from .formats.table import format_spreadsheet
 from .formats.textgrid import format_textgrid
 from .paths import Paths, StrPath, as_paths
-from .run_folder import Run
-from .stored import reviewed
+from .praat_clock import praat_clock
+from .run_folder import EXPORTS, Run, source_marks
+from .stored import opened, reviewed
 
-FORMATS = ("textgrid", "eaf", "audacity", "csv", "class", "clips")
+MIME_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quicktime"}
 SUFFIXES = {"textgrid": ".TextGrid", "eaf": ".eaf", "audacity": ".txt"}
 LONGEST_NAME = 200
 RECORDINGS_AT_ONCE = 64
@@ -44,24 +47,39 @@ def _distinct(stems: Iterable[str]) -> Iterator[str]:
         yield name
 
 
+def _textgrid(intervals: list[Interval], recording: Recording) -> str:
+    delay, duration = praat_clock(recording)
+    if delay:
+        shifted = ((i, max(i.start + delay, 0), min(i.end + delay, duration)) for i in intervals)
+        intervals = [i._replace(start=round(a, 6), end=round(b, 6)) for i, a, b in shifted if a < b]
+    return format_textgrid(intervals, duration)
+
+
 def _annotation_files(run: Run, form: str, folder: Path, audio: Paths) -> dict[str, str]:
     corpus = run.corpus
     intervals = defaultdict(list)
     for cluster, recording, start, end, _ in run.lexicon.rows():
         label = run.labels.get(cluster, f"cluster {cluster}")
         intervals[recording].append(Interval(recording, start, end, label))
-    everything = range(len(corpus.recordings))
-    files = media.locate(corpus, everything, as_paths(audio), Context()) if form == "eaf" else {}
+    # An .eaf links to its audio, and a TextGrid for an MP3 is timed by Praat's decoding of it.
+    needed = [
+        k
+        for k, r in enumerate(corpus.recordings)
+        if form == "eaf" or (form == "textgrid" and r.path and r.path.suffix.lower() == ".mp3")
+    ]
+    files = media.locate(run, needed, as_paths(audio), Context())
     stems = ("/".join(map(safe_name, r.id.split("/"))) for r in corpus.recordings)
     texts = {}
     for k, stem in enumerate(_distinct(stems)):
         name, own = stem + SUFFIXES[form], sorted(intervals[corpus.recordings[k].id])
         if form == "textgrid":
-            texts[name] = format_textgrid(own, corpus.recordings[k].duration)
+            texts[name] = _textgrid(own, corpus.recordings[k]._replace(path=files.get(k)))
         elif form == "eaf":
-            texts[name] = format_eaf(own, files[k], (folder / name).parent)
+            suffix = files[k].suffix.lower()
+            kind = MIME_TYPES.get(suffix, "video/*" if suffix in VIDEO_SUFFIXES else "audio/*")
+            texts[name] = format_eaf(own, files[k], kind, (folder / name).parent)
         else:
-            texts[name] = "".join(f"{i.start:.3f}\t{i.end:.3f}\t{i.label}\n" for i in own)
+            texts[name] = format_labels(own)
     return texts
 
 
@@ -71,11 +89,11 @@ def _wav(_: int, samples: Floats) -> bytes:
     return out.getvalue()
 
 
-def _clips(run: Run, folder: Path, audio: Paths) -> list[Path]:
+def _clips(run: Run, audio: Paths) -> Iterator[tuple[str, bytes]]:
     if not media.has_audio(run.corpus):
         raise InputError("This run was made from features alone, so it has no clips.")
     stretches, context = media.stretches_of(run.lexicon), Context()
-    files = media.locate(run.corpus, (s.recording for s in stretches), as_paths(audio), context)
+    files = media.locate(run, (s.recording for s in stretches), as_paths(audio), context)
     width = len(str(max(run.lexicon.clusters, default=0)))
 
     def stem(cluster: int, recording: str, start: float, end: float, _: str) -> str:
@@ -92,7 +110,7 @@ def _clips(run: Run, folder: Path, audio: Paths) -> list[Path]:
             sounds = media.read_stretches(files, [stretches[row] for row in rows], _wav, context)
             yield from zip((names[row] for row in rows), sounds, strict=True)
 
-    return output.write_files(folder, "clips", names, contents())
+    return contents()
 
 
 def export(
@@ -102,14 +120,16 @@ def export(
     *,
     labels: StrPath | None = None,
     audio: Paths = (),
+    force: bool = False,
 ) -> list[Path]:
     """Writes a run's clusters into the folder `out`, and gives the files. `audio` is where the
-    recordings are now, if they have moved."""
-    if format not in FORMATS:
-        raise OptionError(f"'{format}' is not a format. Choose from: {', '.join(FORMATS)}.")
-    run, folder = reviewed(source, labels), Path(out)
+    recordings are now, if they have moved. `force` replaces an export of another run."""
+    if format not in EXPORTS:
+        raise OptionError(f"'{format}' is not a format. Choose from: {', '.join(EXPORTS)}.")
+    run, folder = opened(source), Path(out)
+    marks, run = source_marks(run), reviewed(run, labels)
     if format == "clips":
-        return _clips(run, folder, audio)
+        return ownership.write_files(folder, format, _clips(run, audio), marks, force)
     if format == "csv":
         rows = ((*row, run.labels.get(row[0], "")) for row in run.lexicon.rows())
         header = ("cluster", "recording", "start", "end", "speaker", "label")
@@ -118,4 +138,5 @@ def export(
         texts = {"lexicon.class": format_class_file(run.lexicon)}
     else:
         texts = _annotation_files(run, format, folder, audio)
-    return output.write_files(folder, format, texts, ((n, t.encode()) for n, t in texts.items()))
+    contents = ((name, text.encode()) for name, text in texts.items())
+    return ownership.write_files(folder, format, contents, marks, force)

@@ -1,12 +1,12 @@
 """Notes what a run cost and warned of, for run.json."""
 
-import logging
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from .errors import recording_warnings
 from .settings import Stage
 from .version import software
 
@@ -17,35 +17,30 @@ def _cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-class Journal(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.warnings: list[str] = []
-        self.cpu_seconds: dict[str, float] = {}
+class Journal:
+    """`earlier` is the record of a run that this one goes on from."""
 
-    def emit(self, record: logging.LogRecord) -> None:
-        self.warnings.append(record.getMessage())
+    def __init__(self, earlier: Mapping[str, Any] | None = None) -> None:
+        self.warnings: list[str] = list(earlier["warnings"]) if earlier else []
+        self.cpu_seconds: dict[str, float] = dict(earlier["cpu_seconds"]) if earlier else {}
+        self.versions: dict[str, str] = dict(earlier["versions"]) if earlier else {}
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        log, started = logging.getLogger("pywordseg"), _cpu_seconds()
-        # A handler of ours would otherwise silence the one that Python falls back on.
-        handlers = [self] if log.hasHandlers() else [self, logging.StreamHandler()]
-        for handler in handlers:
-            log.addHandler(handler)
-        try:
+        started = _cpu_seconds()
+        with recording_warnings(self.warnings):
             yield
-        finally:
-            for handler in handlers:
-                log.removeHandler(handler)
         self.cpu_seconds[name] = round(_cpu_seconds() - started, 3)
 
     def record(self, stages: Iterable[Stage[Any]]) -> dict[str, Any]:
         used = software()
         versions = used["versions"] | {stage.package: stage.version for stage in stages}
+        for name, version in self.versions.items():
+            if versions.setdefault(name, version) != version:
+                versions[f"{name} (matching)"] = version
         return {
             "build": used["build"],
             "versions": versions,
             "cpu_seconds": self.cpu_seconds,
-            "warnings": self.warnings,
+            "warnings": list(dict.fromkeys(self.warnings)),
         }

@@ -5,16 +5,25 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from . import audio
+from .checksums import file_hash
 from .context import Context
-from .data import Corpus, Floats, Lexicon, Recording
+from .data import SAMPLE_RATE, Corpus, Floats, Lexicon
 from .discovery import absolute, walk
 from .errors import InputError, some
 from .formats.text import clean_name
-from .pairing import END_TOLERANCE
-from .survey import file_hash
+from .level import envelope, outline
+from .placement import END_TOLERANCE
+from .run_folder import Run
+from .spans import Cover
 
 Result = TypeVar("Result")
+
+# After a conversion, an utterance's outline differs by less than this many decibels, down to
+# this many under its top. This share of a recording's utterances must be so.
+SAME_OUTLINE, OUTLINE_DEPTH, SAME_SOUND = 1.5, 25.0, 0.95
 
 
 class Stretch(NamedTuple):
@@ -24,9 +33,26 @@ class Stretch(NamedTuple):
     end: float
 
 
-def _among(recording: Recording, candidates: Sequence[Path]) -> Path | None:
-    """The very file, or else the one file of its name and length, as after a conversion."""
-    present = [path for path in dict.fromkeys(candidates) if path.is_file()]
+def _sounds_the_same(run: Run, utterances: Sequence[int], path: Path) -> bool:
+    assert run.outlines is not None
+    own = [run.corpus.utterances[k] for k in utterances]
+
+    def is_same(place: int, samples: Floats) -> bool:
+        if not len(samples):
+            return False
+        now, then = outline(envelope(samples)), outlines[utterances[place]]
+        now, then = (np.maximum(each - each.max(), -OUTLINE_DEPTH) for each in (now, then))
+        return bool((now - then).std() < SAME_OUTLINE)
+
+    outlines, stretches = run.outlines, [Stretch(0, u.channel, u.start, u.end) for u in own]
+    same = read_stretches({0: path}, stretches, is_same, Context(threads=1))
+    return sum(same) >= SAME_SOUND * len(same)
+
+
+def _among(run: Run, k: int, utterances: Sequence[int], elsewhere: Sequence[Path]) -> Path | None:
+    """Finds the very file, or else one with the same sound, as after a conversion."""
+    recording = run.corpus.recordings[k]
+    present = [p for p in dict.fromkeys([*elsewhere, recording.path]) if p and p.is_file()]
     if same := next((path for path in present if file_hash(path) == recording.sha256), None):
         return same
     alike = [
@@ -34,13 +60,19 @@ def _among(recording: Recording, candidates: Sequence[Path]) -> Path | None:
         for path in filter(audio.is_audio, present)
         if abs(audio.read_header(path).duration - recording.duration) < END_TOLERANCE
     ]
-    return alike[0] if len(alike) == 1 else None
+    if run.outlines is None:
+        # Format 1 has no outlines, so the user must vouch for the file by naming its folder.
+        return alike[0] if len(alike) == 1 and alike[0] != recording.path else None
+    return next((path for path in alike if _sounds_the_same(run, utterances, path)), None)
 
 
 def locate(
-    corpus: Corpus, wanted: Iterable[int], folders: Sequence[Path], context: Context
+    run: Run, wanted: Iterable[int], folders: Sequence[Path], context: Context
 ) -> dict[int, Path]:
-    """Where these recordings are now: in one of the folders, or where the run found them."""
+    """Finds where these recordings are now: in one of the folders, or where the run found them."""
+    corpus, utterances = run.corpus, defaultdict(list)
+    for place, utterance in enumerate(corpus.utterances):
+        utterances[utterance.recording].append(place)
     by_stem: dict[str, list[Path]] = defaultdict(list)
     for folder in map(absolute, folders):
         for file in walk(folder) if folder.is_dir() else [folder]:
@@ -48,7 +80,7 @@ def locate(
                 by_stem[clean_name(file.stem)].append(file)
     old = {k: corpus.recordings[k].path or Path() for k in sorted(set(wanted))}
     found = context.map(
-        lambda k: _among(corpus.recordings[k], [*by_stem.get(clean_name(old[k].stem), ()), old[k]]),
+        lambda k: _among(run, k, utterances[k], by_stem.get(clean_name(old[k].stem), ())),
         old,
     )
     if lost := [path for path, new in zip(old.values(), found, strict=True) if new is None]:
@@ -81,6 +113,15 @@ def read_stretches(
 
     results = dict(each for part in context.map(read, tracks) for each in part)
     return [results[place] for place in range(len(stretches))]
+
+
+def muted(samples: Floats, stretch: Stretch, audible: Cover) -> Floats:
+    """Silences all of a stretch but what is covered."""
+    kept = np.zeros_like(samples)
+    for span in audible.within((stretch.start, stretch.end)):
+        part = slice(*(round((time - stretch.start) * SAMPLE_RATE) for time in span))
+        kept[part] = samples[part]
+    return kept
 
 
 def stretches_of(lexicon: Lexicon, margin: float = 0) -> list[Stretch]:

@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from . import contracts, settings
+from . import audio, contracts, settings
 from .clustering import cluster_groups, to_lexicon
 from .context import Context
 from .data import (
@@ -43,7 +43,7 @@ def _mono(samples: ArrayLike, rate: int) -> Floats:
     if not 1000 <= rate <= 768_000:
         raise InputError(f"{rate} is not a sample rate.")
     scale = np.iinfo(given.dtype).max + 1.0 if given.dtype in (np.int16, np.int32) else 1.0
-    mono = ((given if given.ndim == 1 else given.mean(axis=1)) / scale).astype(np.float32)
+    mono = audio.mix((given.reshape(len(given), given[:1].size or 1) / scale).astype(np.float32))
     return np.asarray(mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE))
 
 

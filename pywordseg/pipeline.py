@@ -7,19 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from . import contracts, settings
+from .checksums import file_hash
 from .clustering import cluster_groups, utterance_groups
 from .context import Context
 from .data import Alignment, Corpus, Frames, Lexicon
-from .errors import OptionError
+from .errors import InputError, OptionError, counted, warn
 from .gathering import Gathered, gather
-from .gold import gold_files, read_gold
+from .gold import read_gold, restricted
+from .gold_files import gold_files
 from .interfaces import Evaluator, Scores
 from .journal import Journal
 from .matching import admit, match_groups
 from .paths import Paths, StrPath, as_paths
+from .problems import report_problems
 from .run_folder import Run, save_run
 from .settings import Choice, Settings, Stage
-from .survey import Survey, file_hash, report, survey
+from .survey import Survey, survey
 from .workplace import run_destination, working
 
 DEMO = Path(__file__).parent / "demo"
@@ -43,7 +46,7 @@ def usable_evaluators(
         elif asked:
             raise OptionError(f"'{stage.name}' needs gold {needs}. Add them with --gold.")
         else:
-            log.warning("The gold has no %s, so there is no '%s' score.", needs, stage.name)
+            warn(f"The gold has no {needs}, so there is no '{stage.name}' score.")
     return usable
 
 
@@ -57,20 +60,18 @@ def _explain_if_empty(run: Run) -> None:
     counts = run.counts
     if not counts["utterances"]:
         seconds = sum(recording.duration for recording in run.corpus.recordings)
-        log.warning(
-            "No clusters: no speech was detected in %.2f s of audio. It is silent or too short; "
-            "if it is faint speech, try --set speech.mode=1.",
-            seconds,
+        warn(
+            f"No clusters: no speech was detected in {seconds:.2f} s of audio. It is silent or too "
+            "short; if it is faint speech, try --set speech.mode=1."
         )
     elif not counts["matches"]:
-        log.warning(
-            "No clusters: nothing in %d utterance(s), %.1f s of speech, was heard twice. Add "
-            "speech or loosen the matcher's options.",
-            counts["utterances"],
-            counts["speech_seconds"],
+        warn(
+            f"No clusters: nothing in {counted(len(run.corpus.utterances), 'utterance')}, "
+            f"{counts['speech_seconds']:.1f} s of speech, was heard twice. Add speech or loosen "
+            "the matcher's options."
         )
     elif not counts["clusters"]:
-        log.warning("No clusters: the clusterer joined none of the %d matches.", counts["matches"])
+        warn(f"No clusters: the clusterer joined none of the {counts['matches']} matches.")
 
 
 def finish(
@@ -94,27 +95,30 @@ def hashes(files: Iterable[Path]) -> list[dict[str, str]]:
     return [{"path": str(path.absolute()), "sha256": file_hash(path)} for path in files]
 
 
-def inputs(corpus: Paths, gold: Paths) -> tuple[list[Path], list[Path]]:
-    if paths := as_paths(corpus):
-        return paths, as_paths(gold)
-    log.warning("No corpus was given, so this is the bundled demo: synthetic speech.")
-    return [DEMO], as_paths(gold) or [DEMO]
+def inputs(corpus: Paths | None, gold: Paths) -> tuple[list[Path], list[Path]]:
+    if corpus is None:
+        warn("No corpus was given, so this is the bundled demo: synthetic speech.")
+        return [DEMO], as_paths(gold) or [DEMO]
+    if not (paths := as_paths(corpus)):
+        raise InputError("The corpus is an empty list. Give folders or files of audio.")
+    return paths, as_paths(gold)
 
 
-def request_of(corpus: Paths, *chosen: Settings) -> object:
+def request_of(paths: Sequence[Path], *chosen: Settings) -> object:
     """What makes two commands the same."""
     records = [each.record() | {"threads": 0} for each in chosen]
-    return [path.absolute() for path in as_paths(corpus)], records
+    return [path.absolute() for path in paths], records
 
 
 def prepare(
-    found: Survey, chosen: Settings, gold: Alignment | None, files: Sequence[Path], context: Context
+    found: Survey, chosen: Settings, gold: Alignment | None, context: Context
 ) -> tuple[Gathered, Alignment | None]:
-    """Normalised frames, and the gold of what was heard in the end."""
-    heard, frames, skipped = gather(found, chosen, context)
-    if gold and 0 < len(heard.recordings) < len(found.corpus.recordings):
-        gold = read_gold(files, heard, chosen.general, [])
-    return Gathered(heard, contracts.normalise(chosen.features, frames, context), skipped), gold
+    """Gives normalised frames, and the gold of the speech that is used in the end."""
+    gathered = gather(found, chosen, context)
+    if gold and (gathered.copied or len(gathered.corpus.recordings) < len(found.corpus.recordings)):
+        gold = restricted(gold, gathered.corpus, gathered.copied)
+    frames = contracts.normalise(chosen.features, gathered.frames, context)
+    return gathered._replace(frames=frames), gold
 
 
 def look_over(
@@ -145,7 +149,7 @@ def check(
 
 
 def run(
-    corpus: Paths = (),
+    corpus: Paths | None = None,
     *,
     out: StrPath | None = None,
     features: Choice | None = None,
@@ -176,21 +180,22 @@ def run(
         options or {},
         config,
     )
+    with journal.stage("checks"):
+        paths, gold_paths = inputs(corpus, gold)
     with (
-        run_destination(out, force, fresh, request_of(corpus, chosen)) as folder,
+        run_destination(out, force, fresh, request_of(paths, chosen)) as folder,
         working(chosen.general, progress, folder, scheduler) as context,
     ):
         with journal.stage("checks"):
-            paths, gold_paths = inputs(corpus, gold)
             found, alignment = look_over(paths, gold_paths, chosen, context)
-            report(found.problems, chosen.general.skip_bad)
+            report_problems(found.problems, chosen.general.skip_bad)
             log.info("%s", found.describe())
             asked = bool(evaluators or chosen.general.evaluators)
             scorers = usable_evaluators(chosen.evaluators, alignment, asked)
             admit(chosen, found.corpus)
         with journal.stage("features"):
-            (heard, frames, skipped), alignment = prepare(
-                found, chosen, alignment, gold_paths, context
+            (heard, frames, outlines, skipped, _), alignment = prepare(
+                found, chosen, alignment, context
             )
         with journal.stage("matching"):
             groups = utterance_groups(heard, chosen.general.group_by)
@@ -206,7 +211,9 @@ def run(
             "skipped": [{"path": str(path), "reason": why} for path, why in skipped.items()],
             "problems": [str(problem) for problem in found.problems],
         }
-        result = Run(heard, graph, step, clusters, record, alignment, folder=folder)
+        result = Run(
+            heard, graph, step, clusters, record, alignment, folder=folder, outlines=outlines
+        )
         stages: list[Stage[Any]] = [chosen.features, chosen.matcher, chosen.clusterer]
         return finish(result, stages, scorers, journal, context)
 
@@ -222,5 +229,5 @@ def listen(
     chosen = settings.resolve({"features": features}, (), general, options or {}, None)
     with working(chosen.general, progress=False) as context:
         found, _ = look_over(as_paths(corpus), (), chosen, context)
-        report(found.problems, chosen.general.skip_bad)
-        return prepare(found, chosen, None, (), context)[0][:2]
+        report_problems(found.problems, chosen.general.skip_bad)
+        return prepare(found, chosen, None, context)[0][:2]

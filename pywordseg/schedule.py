@@ -1,4 +1,4 @@
-"""Plans the listening: long recordings are cut into parts, and short ones go in batches."""
+"""Plans the work on the audio: long recordings are cut into chunks, and short ones batched."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,16 +11,15 @@ from . import audio
 from .context import Context
 from .data import SAMPLE_RATE, Recording, Utterance
 from .errors import InputError
-from .listening import HOP, Hearing
+from .listening import Chunk
 from .speech import FRAME, loud_level
 from .survey import Survey
 
-PART_SECONDS = 600
+CHUNK_SECONDS = 600
 BATCH_SECONDS = 60
-# A part ends in the quietest of the stretches of this many hops, within this many seconds.
+# A chunk ends in the quietest of the stretches of this many hops, within this many seconds.
 QUIET_HOPS, PROBE_SECONDS = 40, 15
-# Where annotations cover less of a recording than this share, the rest is not decoded.
-SPARSE = 0.25
+HOP = SAMPLE_RATE // 100
 
 
 def _probe(recording: Recording, channel: int, second: int) -> tuple[int, float]:
@@ -48,41 +47,34 @@ def _between(
             yield u
 
 
-def _parts(
-    recording: Recording,
-    planned: list[Utterance],
-    annotated: bool,
-    longest: float,
-    context: Context,
-) -> Iterator[Hearing]:
-    channels, spoken = {u.channel for u in planned}, sum(u.end - u.start for u in planned)
-    sparse = len(channels) > 1 or spoken < SPARSE * recording.duration
-    seconds = range(PART_SECONDS, int(recording.duration) - PART_SECONDS // 2, PART_SECONDS)
+def _chunks(
+    recording: Recording, planned: list[Utterance], detect: bool, longest: float, context: Context
+) -> Iterator[Chunk]:
+    seconds = range(CHUNK_SECONDS, int(recording.duration) - CHUNK_SECONDS // 2, CHUNK_SECONDS)
     probes = [(second * SAMPLE_RATE, 0.0) for second in seconds]
-    if probes and not sparse and recording.path and audio.is_audio(recording.path):
-        probes = context.map(lambda second: _probe(recording, min(channels), second), seconds)
-    # A part in which the house sleeps must not be turned up to the level of speech.
+    has_audio = bool(recording.path and audio.is_audio(recording.path))
+    if probes and has_audio and (detect or any(u.end - u.start > longest for u in planned)):
+        probes = context.map(lambda second: _probe(recording, planned[0].channel, second), seconds)
+    # A chunk in which the house sleeps must not be turned up to the level of speech.
     level = float(np.quantile([level for _, level in probes], 0.9)) if probes else 0.0
     for first, end in pairwise([0, *(cut for cut, _ in probes), None]):
         low, high = (first or 0) / SAMPLE_RATE, end / SAMPLE_RATE if end else np.inf
-        own = list(_between(planned, low, high, longest))
-        if own or not sparse:
-            yield Hearing(recording, own, annotated, sparse, min(channels), first or 0, end, level)
+        if own := list(_between(planned, low, high, longest)):
+            yield Chunk(recording, own, detect and has_audio, first or 0, end, level)
 
 
-def plan(found: Survey, longest: float, context: Context) -> list[list[Hearing]]:
-    """An annotated utterance of up to `longest` seconds stays whole."""
+def plan(found: Survey, longest: float, context: Context) -> list[list[Chunk]]:
+    """Gives batches of chunks. An annotated utterance of up to `longest` seconds stays whole."""
     planned = defaultdict(list)
     for utterance in found.corpus.utterances:
-        planned[utterance.recording].append(utterance)
-    batches: list[list[Hearing]] = []
+        planned[utterance.recording, utterance in found.to_detect].append(utterance)
+    batches: list[list[Chunk]] = []
     room = -1.0
-    for k, own in planned.items():
-        recording = found.corpus.recordings[k]
-        for part in _parts(recording, own, recording.id in found.annotations, longest, context):
-            if part.seconds > room:
+    for (k, detect), own in planned.items():
+        for chunk in _chunks(found.corpus.recordings[k], own, detect, longest, context):
+            if chunk.seconds > room:
                 batches.append([])
                 room = BATCH_SECONDS
-            batches[-1].append(part)
-            room -= part.seconds
+            batches[-1].append(chunk)
+            room -= chunk.seconds
     return batches

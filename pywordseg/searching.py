@@ -15,15 +15,15 @@ from .errors import InputError, OptionError, some
 from .excerpts import with_clips
 from .formats.text import BadLine, parse_span
 from .gathering import gather
-from .listening import loudness
-from .pairing import Pairing
+from .level import loudness
 from .paths import Paths, StrPath, as_paths
 from .pipeline import look_over
+from .problems import report_problems
 from .ranking import Ranker
+from .recording_index import RecordingIndex
 from .run_folder import Run
 from .settings import Choice
 from .stored import require_cluster, reviewed
-from .survey import report
 from .workplace import working
 
 SHORTEST, LONGEST = 0.08, 20.0
@@ -72,7 +72,7 @@ def _excerpts(
     corpus: Corpus,
     stretches: list[media.Stretch],
     speakers: list[str | None],
-    folders: Paths,
+    files: dict[int, Path],
     context: Context,
 ) -> list[_Example]:
     wide = [
@@ -92,7 +92,6 @@ def _excerpts(
             example(k, np.zeros(round((s.end - s.start) * SAMPLE_RATE), np.float32))
             for k, s in enumerate(wide)
         ]
-    files = media.locate(corpus, (s.recording for s in wide), as_paths(folders), context)
     return media.read_stretches(files, wide, example, context)
 
 
@@ -104,13 +103,15 @@ def _from_cluster(
     rows = sorted(run.lexicon.clusters[cluster], key=lambda row: -merit[row])[:MOST_EXAMPLES]
     stretches, utterances = media.stretches_of(run.lexicon), run.corpus.utterances
     speakers: list[str | None] = [utterances[k].speaker for k in run.lexicon.utterance[rows]]
-    return _excerpts(run.corpus, [stretches[row] for row in rows], speakers, folders, context)
+    wanted = [stretches[row].recording for row in rows] if media.has_audio(run.corpus) else []
+    files = media.locate(run, wanted, as_paths(folders), context)
+    return _excerpts(run.corpus, [stretches[row] for row in rows], speakers, files, context)
 
 
 def _from_span(name: str, times: str, corpus: Corpus, context: Context) -> list[_Example]:
     try:
         start, end = parse_span(times.split("-")[0], times.split("-")[1])
-        index = Pairing(corpus.recordings, {}).find(name, Path())
+        index = RecordingIndex(corpus.recordings).find(name, Path())
     except BadLine as error:
         raise InputError(f"In the query, {error}") from None
     if index is None:
@@ -121,7 +122,8 @@ def _from_span(name: str, times: str, corpus: Corpus, context: Context) -> list[
     _require_length("The query", min(end, last) - start)
     own = [u for u in corpus.utterances if u.recording == index and u.start < end and start < u.end]
     stretch = media.Stretch(index, own[0].channel if own else 0, start, min(end, last))
-    return _excerpts(corpus, [stretch], [own[0].speaker if own else None], (), context)
+    files = {index: corpus.recordings[index].path or Path()}
+    return _excerpts(corpus, [stretch], [own[0].speaker if own else None], files, context)
 
 
 def _examples(query: Query, corpus: Corpus, folders: Paths, context: Context) -> list[_Example]:
@@ -152,12 +154,13 @@ def search(
     run's cluster as "RUN:CLUSTER" or a pair."""
     if top < 1:
         raise OptionError("top must be at least 1.")
+    corpus = as_paths(corpus)
     chosen = settings.resolve({"features": features}, (), general, options or {}, None)
     with working(chosen.general, progress) as context:
         found, _ = look_over(as_paths(corpus), (), chosen, context)
-        report(found.problems, chosen.general.skip_bad)
+        report_problems(found.problems, chosen.general.skip_bad)
         examples = _examples(query, found.corpus, corpus, context)
-        heard, frames, _ = gather(found, chosen, context)
+        heard, frames, *_ = gather(found, chosen, context)
         if not (count := len(frames)):
             return []
         # An example of an unknown voice is normalised as each speaker's, and compared with theirs.

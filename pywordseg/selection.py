@@ -1,5 +1,6 @@
 """The options that say which speech of a corpus is wanted, and how its annotations are read."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,11 +18,18 @@ def _listed(given: Any) -> Any:
 
 def _names(given: Any) -> Any:
     given = _listed(given)
-    return [clean_name(str(name)) for name in given] if isinstance(given, list | tuple) else given
+    return [clean_name(str(name)) for name in given] if isinstance(given, Iterable) else given
 
 
 def _by_file(given: Any) -> Any:
-    return given if isinstance(given, dict) else {"": given}
+    """TOML reads the key day1.eaf as a table day1 with a key eaf."""
+    if not isinstance(given, dict):
+        return {"": given}
+    return {
+        f"{name}.{rest}" if rest else name: seconds
+        for name, value in given.items()
+        for rest, seconds in _by_file(value).items()
+    }
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
@@ -42,5 +50,7 @@ class Selection(Plugin):
     """Seconds to add to annotated times: one number, or one for each annotation file by name."""
     silences: Names = SILENCES
     """The labels that mean silence, besides the empty one."""
+    detect_rest: bool = False
+    """Detect speech in the stretches that no annotation covers, too."""
     skip_bad: bool = False
     """Go on without what cannot be read."""

@@ -1,12 +1,11 @@
 """Turns a preset, a TOML file and the user's choices into configured plugins."""
 
-import inspect
 import tomllib
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
@@ -14,11 +13,12 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from . import registry
+from .checksums import source_hash
 from .context import available_cores
 from .errors import OptionError, PluginError, PywordsegError
 from .formats.text import read_text
 from .interfaces import Clusterer, Evaluator, Features, Matcher, Plugin, Preset, Segmenter
-from .selection import Selection
+from .selection import Names, Selection
 from .speech import SpeechDetector
 
 DEFAULT_PRESET = "default"
@@ -29,6 +29,8 @@ PROTOCOLS: dict[str, Any] = {
     "evaluators": Evaluator,
     "segmenters": Segmenter,
 }
+# A config file may name these as their flags do.
+PLURALS = {name: f"{name}s" for name in ("speaker", "tier", "silence", "evaluator")}
 KIND_OF_STAGE = {"features": "features", "matcher": "matchers", "clusterer": "clusterers"}
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -52,12 +54,13 @@ class Stage(Generic[Kind]):
         assert isinstance(self.plugin, Plugin)
         return {"name": self.name, **self.plugin.model_dump(mode="json")}
 
+    @cached_property
+    def _source(self) -> str:
+        return source_hash(type(self.plugin))
+
     def identity(self) -> list[object]:
-        """All that its results depend on, its own source included."""
-        source = b""
-        with suppress(OSError, TypeError):
-            source = Path(inspect.getfile(type(self.plugin))).read_bytes()
-        return [self.package, self.version, self.record(), zlib.crc32(source)]
+        """Gives all that its results depend on, its source code included."""
+        return [self.package, self.version, self.record(), self._source]
 
     def fault(self, what: str) -> PluginError:
         return PluginError(f"The plugin '{self.name}' (package {self.package}) {what}")
@@ -76,7 +79,7 @@ class General(Selection):
     """The options that belong to no stage."""
 
     preset: str = DEFAULT_PRESET
-    evaluators: tuple[str, ...] = ()
+    evaluators: Names = ()
     group_by: Literal["corpus", "speaker", "recording"] = "corpus"
     shuffle: bool = False
     threads: int = Field(default_factory=available_cores, ge=1, le=1024)
@@ -160,9 +163,11 @@ def require_stages(options: Options, stages: Sequence[str]) -> None:
 def configure_evaluators(
     choices: Sequence[Choice], options: Options
 ) -> tuple[Stage[Evaluator], ...]:
+    """An evaluator's options go by its name, whether it is given by name or as an instance."""
+    names = [c if isinstance(c, str) else configure("evaluators", c, {}).name for c in choices]
     return tuple(
-        configure("evaluators", choice, options.get(choice, {}) if isinstance(choice, str) else {})
-        for choice in choices
+        configure("evaluators", choice, options.get(name, {}))
+        for choice, name in zip(choices, names, strict=True)
     )
 
 
@@ -171,11 +176,15 @@ def _read_config(path: Path) -> tuple[dict[str, Any], Options]:
         config = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise OptionError(f"{path} is not valid TOML: {error}.") from None
-    tables = {key: value for key, value in config.items() if isinstance(value, dict)}
+    tables = {
+        stage: {name.replace("-", "_"): value for name, value in table.items()}
+        for stage, table in config.items()
+        if isinstance(table, dict) and stage != "offset"
+    }
     for stage in KIND_OF_STAGE.keys() & (config.keys() - tables.keys()):
         tables[stage] = {"name": config[stage]}
     plain = {key.replace("-", "_"): value for key, value in config.items() if key not in tables}
-    return plain, tables
+    return {PLURALS.get(key, key): value for key, value in plain.items()}, tables
 
 
 def resolve(

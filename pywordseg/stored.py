@@ -7,21 +7,21 @@ from typing import Any
 
 from . import registry, settings
 from .clustering import cluster_groups, utterance_groups
-from .data import Alignment
-from .errors import InputError, OptionError, some
-from .formats.class_file import read_class_file
-from .formats.document import Problem
-from .gold import gold_files, read_gold
+from .data import Alignment, Lexicon, Recording
+from .errors import InputError, OptionError, Problem, some, warn
+from .formats.class_file import class_file_names, read_class_file
+from .gold import read_gold
+from .gold_files import gold_files
 from .interfaces import Evaluator, Scores
 from .journal import Journal
 from .labels import LABELS, apply_labels, read_labels
 from .paths import Paths, StrPath, as_paths
 from .pipeline import finish, hashes, score, usable_evaluators
+from .problems import report_problems
 from .run_folder import Run, load_run
 from .selection import Selection
 from .settings import Choice, General, Stage
 from .summary import ClusterSummary, summarise
-from .survey import report
 from .workplace import run_destination, working
 
 
@@ -38,15 +38,30 @@ def gold_of(source: Run | None, gold: Paths, silences: Sequence[str] = ()) -> Al
     selection = Selection(**values | ({"silences": silences} if silences else {}))
     problems: list[Problem] = []
     alignment = read_gold(paths, source.corpus if source else None, selection, problems)
-    report(problems, selection.skip_bad, offer_skipping=False)
+    report_problems(problems, selection.skip_bad, offer_skipping=False)
     return alignment
 
 
 def _scoring(
-    evaluators: Sequence[Choice], options: settings.Options, *other_stages: str
+    earlier: Run | None, evaluators: Sequence[Choice], options: settings.Options, *other_stages: str
 ) -> tuple[Stage[Evaluator], ...]:
-    default = registry.find("presets", settings.DEFAULT_PRESET).load().evaluators
-    stages = settings.configure_evaluators(evaluators or default, options)
+    """Configures the evaluators as the run had them, but for what is given now."""
+    recorded = earlier.record["options"]["evaluators"] if earlier else []
+    used = {each["name"]: {k: v for k, v in each.items() if k != "name"} for each in recorded}
+    if not evaluators:
+        installed = {info.name for info in registry.plugins(kind="evaluators")}
+        if missing := [name for name in used if name not in installed]:
+            warn(
+                f"These evaluators of the run are not installed, and are left out: {some(missing)}."
+            )
+        default = registry.find("presets", settings.DEFAULT_PRESET).load().evaluators
+        evaluators = [name for name in used if name in installed] or default
+    named = {
+        name: used.get(name, {}) | options.get(name, {})
+        for name in evaluators
+        if isinstance(name, str)
+    }
+    stages = settings.configure_evaluators(evaluators, options | named)
     settings.require_stages(options, [*other_stages, *(stage.name for stage in stages)])
     return stages
 
@@ -72,15 +87,17 @@ def cluster(
 ) -> Run:
     """Clusters a run's matches again, as a new run. By default it keeps the run's clusterer, with
     its options, and the run's gold."""
-    journal, earlier = Journal(), opened(source)
+    earlier, gold = opened(source), as_paths(gold)
+    # The new clusters may not be empty, as the old ones were.
+    kept = [text for text in earlier.record["warnings"] if not text.startswith("No clusters")]
+    journal = Journal(earlier.record | {"warnings": kept})
     staged, used = settings.by_stage(options or {}), earlier.record["options"]
     values = dict(used["clusterer"]) if clusterer is None else {"name": clusterer}
     stage = settings.configure(
         "clusterers", values.pop("name"), values | staged.get("clusterer", {})
     )
-    scorers = _scoring(evaluators, staged, "clusterer")
+    scorers = _scoring(earlier, evaluators, staged, "clusterer")
     general = _general(earlier, threads=threads, seed=seed)
-    journal.cpu_seconds |= earlier.record["cpu_seconds"]
     with run_destination(out, force, fresh) as folder, working(general, progress=False) as context:
         with journal.stage("clustering"):
             alignment = gold_of(earlier, gold)
@@ -100,6 +117,19 @@ def cluster(
         return finish(result, [stage], usable, journal, context)
 
 
+def _with_gold_names(lexicon: Lexicon, gold: Alignment, path: Path) -> Lexicon:
+    """A class file spells a name that has spaces without them."""
+    known = dict.fromkeys(recording for recording, _ in gold.tracks)
+    names = {spelled: name for name, spelled in class_file_names(known).items()}
+    ids = [r.id if r.id in known else names.get(r.id, r.id) for r in lexicon.corpus.recordings]
+    if unknown := [name for name in ids if name not in known]:
+        raise InputError(
+            f"{path} names recordings that have no gold: {some(unknown, 3)}. "
+            f"The gold has {some(known, 3)}."
+        )
+    return replace(lexicon, corpus=replace(lexicon.corpus, recordings=tuple(map(Recording, ids))))
+
+
 def evaluate(
     source: Run | StrPath,
     gold: Paths = (),
@@ -111,21 +141,17 @@ def evaluate(
     seed: int | None = None,
 ) -> Scores:
     """Scores a run over its own recordings, or a ZeroSpeech class file over all of the gold."""
-    stages = _scoring(evaluators, settings.by_stage(options or {}))
     if not isinstance(source, Run) and Path(source).is_file():
         earlier, lexicon = None, read_class_file(Path(source))
         alignment = gold_of(None, gold, silences)
-        known = {recording for recording, _ in alignment.tracks} if alignment else None
-        if known and (unknown := [r.id for r in lexicon.corpus.recordings if r.id not in known]):
-            raise InputError(
-                f"{source} names recordings that have no gold: {some(unknown, 3)}. "
-                f"The gold has {some(sorted(known), 3)}."
-            )
+        if alignment:
+            lexicon = _with_gold_names(lexicon, alignment, Path(source))
     else:
         earlier = opened(source)
         lexicon, alignment = earlier.lexicon, gold_of(earlier, gold, silences)
     if alignment is None:
         raise OptionError("There is no gold to score against. Give it with --gold.")
+    stages = _scoring(earlier, evaluators, settings.by_stage(options or {}))
     with working(_general(earlier, threads=threads, seed=seed), progress=False) as context:
         return score(
             usable_evaluators(stages, alignment, bool(evaluators)), lexicon, alignment, context
@@ -141,7 +167,7 @@ def labels_file(run: Run, labels: StrPath | None) -> Path | None:
 
 def reviewed(source: Run | StrPath, labels: StrPath | None) -> Run:
     path = labels_file(earlier := opened(source), labels)
-    return apply_labels(earlier, read_labels(path)) if path else earlier
+    return apply_labels(earlier, read_labels(path, earlier)) if path else earlier
 
 
 def require_cluster(run: Run, cluster: int) -> None:

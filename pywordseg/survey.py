@@ -1,41 +1,50 @@
-"""Settles what a run will hear, and finds every problem that can be found without hearing it."""
+"""Settles which speech a run will use, and finds every problem that shows before it is decoded."""
 
-import hashlib
-import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from . import audio
+from . import annotation_files, audio
 from .annotations import Annotation, read_annotations
+from .channels import own_channels
+from .checksums import file_hash
 from .context import Context
 from .data import Corpus, Recording, Utterance
 from .discovery import Source, find_sources
-from .errors import InputError, OptionError, some
-from .formats.document import Interval, Problem
-from .formats.text import reading
-from .pairing import Pairing
+from .errors import InputError, OptionError, Problem, counted, some
+from .formats.document import Interval
+from .placement import Placement
 from .selection import Selection
+from .spans import Cover
+from .speakers import aliases, with_speakers
 from .speech import SpeechDetector
+from .speech_tiers import TierUse
+from .turns import within_audio, without_overlaps
 
-LISTED_ERRORS, LISTED_WARNINGS = 200, 10
-# Annotators' tools round times, so neighbours may overlap by this many seconds unremarked.
-OVERLAP_TOLERANCE = 0.011
-
-log = logging.getLogger("pywordseg")
+NO_UTTERANCES = "it has no utterances"
+# Annotations that pass over more than this share of their audio are probably unfinished.
+USUAL_UNANNOTATED = 0.5
 
 
 @dataclass(frozen=True)
 class Survey:
+    """What a run would use and skip."""
+
     corpus: Corpus
-    """A recording that is left to speech detection has one utterance, from end to end."""
+    """A stretch that is left to speech detection is one utterance here, from end to end."""
     annotations: dict[str, list[Path]]
     """The files that each annotated recording's utterances come from, by its id."""
     skipped: dict[Path, str]
-    """The recordings that will not be heard, and why."""
+    """The recordings that are left out, and why."""
     problems: list[Problem]
+    tiers: dict[Path, list[TierUse]] = field(default_factory=dict)
+    """Every tier of every annotation file, and why it is used or not."""
+    to_detect: frozenset[Utterance] = frozenset()
+    """The utterances of `corpus` that are left to speech detection."""
+    unannotated: dict[str, float] = field(default_factory=dict)
+    """The seconds of each annotated recording that are left out because nothing annotates them."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -45,170 +54,194 @@ class Survey:
         files = {file for files in self.annotations.values() for file in files}
         kinds = Counter(file.suffix or file.name for file in files)
         listed = ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items()))
-        detected = len(self.corpus.recordings) - len(self.annotations)
-        parts = [f"from annotations ({listed}) in {len(self.annotations)}"] * bool(files)
-        parts += [f"from speech detection in {detected}"] * bool(detected)
+        parts = []
+        if files:
+            parts.append(f"from annotations ({listed}) in {len(self.annotations)}")
+        if detected := {utterance.recording for utterance in self.to_detect}:
+            parts.append(f"from speech detection in {len(detected)}")
+        text = (
+            f"{counted(len(self.corpus.recordings), 'recording')}. Utterances: "
+            f"{', '.join(parts) or 'none'}. Speakers: {some(self.corpus.speakers, 8) or 'none'}."
+        )
+        minutes = sum(self.unannotated.values()) / 60
         return (
-            f"{len(self.corpus.recordings)} recordings. Utterances: {', '.join(parts) or 'none'}. "
-            f"Speakers: {some(self.corpus.speakers, 8) or 'none'}."
+            f"{text} Not annotated, and left out: {minutes:.1f} minutes."
+            if minutes >= 0.05
+            else text
         )
 
 
-def report(problems: Sequence[Problem], skip_bad: bool, offer_skipping: bool = True) -> None:
-    """Raises one error that lists them all, or logs them."""
-    errors = [str(problem) for problem in problems if problem.error]
-    if errors and not skip_bad:
-        more = len(errors) - LISTED_ERRORS
-        rest = [f"`pywordseg check` lists {more} more."] * (more > 0)
-        remedy = ["--skip-bad goes on without what cannot be read."] * offer_skipping
-        raise InputError("\n".join([*errors[:LISTED_ERRORS], *rest, *remedy]))
-    lines = [f"Skipped: {error}" for error in errors] + [str(p) for p in problems if not p.error]
-    for line in lines[:LISTED_WARNINGS]:
-        log.warning("%s", line)
-    if len(lines) > LISTED_WARNINGS:
-        log.warning("`pywordseg check` lists %d more warnings.", len(lines) - LISTED_WARNINGS)
+class _Opened(NamedTuple):
+    recording: Recording
+    channels: int
+    """It is 0 for a file that cannot be read."""
+    problems: list[Problem]
 
 
-def file_hash(path: Path) -> str:
-    with reading(path, 1 << 60), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _open(source: Source, features: Any, hashed: bool) -> tuple[Recording, int] | Problem:
-    """The recording, and its number of channels."""
+def _open(source: Source, features: Any, hashed: bool) -> _Opened:
+    recording, channels, problems = Recording(source.id, source.path), 1, []
     try:
-        recording, channels = Recording(source.id, source.path), 1
-        digest = file_hash(source.path) if hashed else ""
         if audio.is_audio(source.path):
-            duration, _, channels = audio.read_header(source.path)
-            recording = recording._replace(duration=duration)
+            duration, rate, channels, cut_short = audio.read_header(source.path)
+            recording = recording._replace(duration=duration, rate=rate)
+            if cut_short:
+                message = f"this file is cut short. The {duration:.2f} s that it holds are used."
+                problems.append(Problem(message, source.path, error=False))
         if hasattr(features, "inspect"):
             recording = features.inspect(recording)
-        return recording._replace(sha256=digest), channels
+        digest = file_hash(source.path) if hashed else ""
+        return _Opened(recording._replace(sha256=digest), channels, problems)
     except InputError as error:
-        return Problem.of(error, source.path)
+        problem = error.problem._replace(file=error.problem.file or source.path)
+        return _Opened(Recording(source.id, source.path), 0, [problem])
 
 
-def _apart(turns: list[Interval], shortest: float) -> tuple[list[Interval], list[Interval]]:
-    """Shared audio would match itself, so it stays with whoever began first. Also gives the turns
-    that lost by it."""
-    kept, clipped = [], []
-    reached: dict[int, float] = defaultdict(float)
-    for turn in sorted(turns, key=lambda turn: (turn.start, -turn.end)):
-        start = max(turn.start, reached[turn.channel])
-        overlaps = start - turn.start > OVERLAP_TOLERANCE
-        clipped += [turn] * overlaps
-        if turn.end - start > (shortest if overlaps else 0):
-            kept.append(turn._replace(start=start))
-            reached[turn.channel] = turn.end
-    return kept, clipped
+def _with_channels(opened: _Opened, turns: list[Interval], selection: Selection) -> list[Interval]:
+    if selection.channel:
+        return [turn._replace(channel=selection.channel) for turn in turns]
+    if any(turn.channel for turn in turns):
+        mixed_down = opened.channels == 1 and len({turn.channel for turn in turns}) > 1
+        return [turn._replace(channel=0) for turn in turns] if mixed_down else turns
+    try:
+        channels = own_channels(opened.recording, opened.channels, turns)
+    except InputError:
+        return turns  # Decoding it for the run will say what is wrong.
+    return [turn._replace(channel=channels.get(turn.speaker, 0)) for turn in turns]
 
 
-def _turns(
-    source: Source, seconds: float, annotations: list[Annotation], shared_roles: set[str]
-) -> list[Interval]:
-    turns = []
-    for document, intervals in annotations:
-        for i in intervals:
-            speaker = i.speaker or source.speaker
-            if document.roles and i.speaker in shared_roles:
-                speaker = f"{source.speaker}/{speaker}"
-            span = round(max(i.start, 0), 6), round(min(i.end, seconds), 6)
-            turns.append(i._replace(start=span[0], end=span[1], speaker=speaker))
-    # Two files, or two tiers, often give one utterance twice.
-    return list({(t.start, t.end, t.speaker, t.channel): t for t in turns}.values())
+class _Surveyor:
+    """Goes through the recordings one by one."""
 
+    def __init__(self, selection: Selection, vad: SpeechDetector, problems: list[Problem]) -> None:
+        self.selection, self.shortest, self.problems = selection, vad.min_utterance, problems
+        self.recordings: list[Recording] = []
+        self.utterances: list[Utterance] = []
+        self.to_detect: set[Utterance] = set()
+        self.annotations: dict[str, list[Path]] = {}
+        self.unannotated: dict[str, float] = {}
+        self.skipped: dict[Path, str] = {}
+        self.speakers: dict[str, None] = {}
 
-def _shared_roles(sources: Sequence[Source], annotations: dict[int, list[Annotation]]) -> set[str]:
-    """The MOT of one speaker folder is not the MOT of another."""
-    homes = {
-        (interval.speaker, sources[k].speaker)
-        for k, own in annotations.items()
-        for annotation in own
-        if annotation.document.roles
-        for interval in annotation.intervals
-    }
-    return {role for role, count in Counter(role for role, _ in homes).items() if count > 1}
+    def _wanted(self, turns: list[Interval]) -> list[Interval]:
+        self.speakers |= dict.fromkeys(turn.speaker for turn in turns)
+        chosen = set(self.selection.speakers)
+        return [turn for turn in turns if not chosen or aliases(turn.speaker) & chosen]
+
+    def _apart(self, turns: list[Interval], path: Path) -> list[Interval]:
+        if empty := [turn for turn in turns if turn.start == turn.end]:
+            message = f"left out for having no length: {counted(len(empty), 'utterance')}."
+            self.problems.append(Problem(message, path, empty[0].line, error=False))
+        turns, clipped = without_overlaps(turns, self.shortest)
+        if clipped:
+            message = (
+                f"overlap is used once, which shortens {counted(len(clipped), 'utterance')}"
+                f", first at {clipped[0].start:.2f} s."
+            )
+            self.problems.append(Problem(message, path, clipped[0].line, error=False))
+        return turns
+
+    def add(
+        self,
+        source: Source,
+        opened: _Opened,
+        own: Sequence[Annotation],
+        intervals: list[Interval],
+        detect: bool,
+    ) -> None:
+        """With `detect`, what no interval covers is left to speech detection."""
+        recording = opened.recording
+        intervals = within_audio(intervals, recording.duration)
+        spoken = _with_channels(opened, [i for i in intervals if i.speech], self.selection)
+        gaps = Cover((i.start, i.end) for i in intervals).gaps((0, recording.duration))
+        rest = [
+            Interval("", start, end, speaker=source.speaker, channel=self.selection.channel)
+            for start, end in (gaps if own else [(0, recording.duration)])
+            if detect and (not own or end - start >= self.shortest)
+        ]
+        turns, detected = self._wanted(spoken), self._wanted(rest)
+        if (channel := max((t.channel for t in turns + detected), default=0)) > opened.channels:
+            message = f"it has no channel {channel}, only {opened.channels}."
+            self.problems.append(Problem(message, source.path))
+            self.skipped[source.path] = "it lacks the channel"
+            return
+        if not (turns or detected):
+            self.skipped[source.path] = (
+                "no chosen speaker is in it" if spoken or rest else NO_UTTERANCES
+            )
+            return
+        if own:
+            self.annotations[recording.id] = [annotation.document.path for annotation in own]
+            turns = self._apart(turns, own[0].document.path)
+            if not detect:
+                self.unannotated[recording.id] = sum(end - start for start, end in gaps)
+        annotated, undetected = (
+            [Utterance(len(self.recordings), t.start, t.end, t.speaker, t.channel) for t in each]
+            for each in (turns, detected)
+        )
+        self.utterances += sorted(annotated + undetected, key=lambda utterance: utterance.start)
+        self.to_detect.update(undetected)
+        self.recordings.append(recording)
+
+    def _warn(self, message: str) -> None:
+        self.problems.append(Problem(message, error=False))
+
+    def finish(self, tiers: dict[Path, list[TierUse]]) -> Survey:
+        known = {name for speaker in self.speakers for name in aliases(speaker)}
+        stopped = any(problem.error for problem in self.problems) and not self.selection.skip_bad
+        if not stopped and (missing := [n for n in self.selection.speakers if n not in known]):
+            listed = some(self.speakers, 20)
+            raise OptionError(f"There is no speaker '{missing[0]}'. Speakers: {listed}.")
+        if silent := [path.name for path, why in self.skipped.items() if why == NO_UTTERANCES]:
+            self._warn(
+                f"These recordings have no annotated speech, and are left out: {some(silent)}."
+            )
+        bare = [r.id for r in self.recordings if r.id not in self.annotations]
+        if self.annotations and bare:
+            self._warn(f"These recordings have no annotation, so speech is detected: {some(bare)}.")
+        whole = sum(r.duration for r in self.recordings if r.id in self.unannotated)
+        if (left_out := sum(self.unannotated.values())) > max(USUAL_UNANNOTATED * whole, 3):
+            self._warn(
+                f"The annotations leave out {left_out / 60:.1f} of {whole / 60:.1f} minutes. "
+                "--detect-rest detects the speech there too."
+            )
+        return Survey(
+            Corpus(tuple(self.recordings), tuple(self.utterances)),
+            self.annotations,
+            self.skipped,
+            self.problems,
+            tiers,
+            frozenset(self.to_detect),
+            self.unannotated,
+        )
 
 
 def survey(
     paths: Sequence[Path],
     selection: Selection,
-    speech: SpeechDetector,
+    vad: SpeechDetector,
     features: Any,
     context: Context,
     hashed: bool = True,
 ) -> Survey:
     sources, beside, problems = find_sources(paths, getattr(features, "stored", None))
     opened = context.map(lambda source: _open(source, features, hashed), sources)
-    known = [
-        Recording(source.id, source.path) if isinstance(each, Problem) else each[0]
-        for source, each in zip(sources, opened, strict=True)
-    ]
-    problems += [each for each in opened if isinstance(each, Problem)]
-    pairing = Pairing(known, selection.offset)
-    annotations = read_annotations(beside, pairing, selection, speech.min_pause, problems)
-    shared_roles = _shared_roles(sources, annotations)
+    problems += [problem for each in opened for problem in each.problems]
+    files = annotation_files.given(selection.segments) or annotation_files.among(beside, paths)
+    placement = Placement([each.recording for each in opened], selection.offset)
+    annotations, tiers = read_annotations(files, placement, selection, vad.min_pause, problems)
+    intervals = with_speakers(sources, annotations)
     annotated = {sources[k].path.with_suffix("") for k in annotations}
-
-    recordings: list[Recording] = []
-    utterances: list[Utterance] = []
-    used: dict[str, list[Path]] = {}
-    skipped: dict[Path, str] = {}
-    speakers: dict[str, None] = {}
+    surveyor = _Surveyor(selection, vad, problems)
     for k, (source, each) in enumerate(zip(sources, opened, strict=True)):
-        if isinstance(each, Problem):
-            skipped[source.path] = "it cannot be read"
-            continue
-        (recording, channels), own = each, annotations.get(k, [])
-        turns = _turns(source, recording.duration, own, shared_roles)
-        if not (own or selection.segments or source.path.with_suffix("") in annotated):
-            turns = [Interval("", 0, recording.duration, speaker=source.speaker)]
-        speakers |= dict.fromkeys(turn.speaker for turn in turns)
-        wanted = [
-            turn._replace(channel=selection.channel or turn.channel)
-            for turn in turns
-            if not selection.speakers or _names(turn.speaker, source) & {*selection.speakers}
-        ]
-        if (channel := max((turn.channel for turn in wanted), default=0)) > channels:
-            problems.append(Problem(f"it has no channel {channel}, only {channels}.", source.path))
-            skipped[source.path] = "it lacks the channel"
-            continue
-        if not wanted:
-            skipped[source.path] = "no chosen speaker is in it" if turns else "it has no utterances"
-            continue
-        if own:
-            used[recording.id] = [annotation.document.path for annotation in own]
-            if empty := [turn for turn in wanted if turn.start == turn.end]:
-                message = f"{len(empty)} utterances have no length, and are left out."
-                problems.append(Problem(message, own[0].document.path, empty[0].line, False))
-            wanted, clipped = _apart(wanted, speech.min_utterance)
-            if clipped:
-                message = (
-                    f"{len(clipped)} utterances overlap an earlier one, first at "
-                    f"{clipped[0].start:.2f} s. Shared audio is heard once, as the earlier's."
-                )
-                problems.append(Problem(message, own[0].document.path, clipped[0].line, False))
-        utterances += [
-            Utterance(len(recordings), t.start, t.end, t.speaker, t.channel) for t in wanted
-        ]
-        recordings.append(recording)
-
-    heard = {name for speaker in speakers for name in (speaker, *speaker.split("/"))}
-    stopped = any(problem.error for problem in problems) and not selection.skip_bad
-    if not stopped and (missing := [name for name in selection.speakers if name not in heard]):
-        raise OptionError(f"There is no speaker '{missing[0]}'. Speakers: {some(speakers, 20)}.")
-    if silent := [path.name for path, why in skipped.items() if why == "it has no utterances"]:
-        message = (
-            f"These recordings have no annotated utterances, and are left out: {some(silent)}."
-        )
-        problems.append(Problem(message, error=False))
-    if used and (bare := [recording.id for recording in recordings if recording.id not in used]):
-        message = f"These recordings have no annotation, so speech is detected: {some(bare)}."
-        problems.append(Problem(message, error=False))
-    return Survey(Corpus(tuple(recordings), tuple(utterances)), used, skipped, problems)
-
-
-def _names(speaker: str, source: Source) -> set[str]:
-    """What --speaker may call a speaker: "c1/MOT" is also "MOT"."""
-    return {speaker, speaker.removeprefix(f"{source.speaker}/")}
+        own = annotations.get(k, [])
+        if not each.channels:
+            surveyor.skipped[source.path] = "it cannot be read"
+        elif own:
+            # An unreadable file may hold what must not be used, so nothing is detected there.
+            readable = not any(p.error for annotation in own for p in annotation.document.problems)
+            surveyor.add(source, each, own, intervals[k], selection.detect_rest and readable)
+        else:
+            is_twin = source.path.with_suffix("") in annotated
+            detect = not is_twin and (selection.detect_rest or not selection.segments)
+            surveyor.add(source, each, own, [], detect)
+    return surveyor.finish(tiers)

@@ -8,25 +8,28 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import output, settings
+from . import ownership, settings
+from .checksums import digest
 from .clustering import cluster_groups, to_lexicon, utterance_groups
 from .context import Context
 from .data import Alignment, Corpus, Frames, Lexicon
-from .errors import OptionError, OutputError
-from .gold import gold_files
+from .errors import OptionError
+from .gold_files import gold_files
 from .interfaces import Plugin
 from .matching import admit, match_groups
 from .pages.sweep import render
 from .paths import Paths, StrPath
 from .pipeline import hashes, inputs, look_over, prepare, request_of, score, usable_evaluators
+from .problems import report_problems
 from .selection import Selection
 from .settings import KIND_OF_STAGE, Choice, Settings, Stage
 from .summary import summarise
-from .survey import Survey, report
+from .survey import Survey
 from .sweep_table import Sweep, SweepRow, flattened
-from .work import Arrays, as_arrays, digest, from_arrays
+from .work import Arrays, as_arrays, from_arrays
 from .workplace import destination, working
 
 FILES = ("sweep.csv", "sweep.json", "sweep.html")
@@ -91,14 +94,17 @@ def _try(
 
 
 def _run(
-    trials: Sequence[_Trial], corpus: Paths, gold: Paths, asked: bool, context: Context
+    trials: Sequence[_Trial],
+    paths: list[Path],
+    gold_paths: list[Path],
+    asked: bool,
+    context: Context,
 ) -> Iterator[tuple[_Trial, dict[str, float]]]:
-    paths, gold_paths = inputs(corpus, gold)
     surveyed: list[tuple[list[_Trial], Survey, Alignment | None]] = []
     for hearing in _grouped(trials, lambda s: (s.features.identity(), s.speech.model_dump())):
         found, alignment = look_over(paths, gold_paths, hearing[0].chosen, context)
         if not surveyed or found.errors:
-            report(found.problems, hearing[0].chosen.general.skip_bad)
+            report_problems(found.problems, hearing[0].chosen.general.skip_bad)
             log.info("%s", found.describe())
         for trial in hearing:
             admit(trial.chosen, found.corpus)
@@ -106,9 +112,7 @@ def _run(
     for hearing, found, alignment in surveyed:
         named = {stage.name: stage for trial in hearing for stage in trial.chosen.evaluators}
         usable = {stage.name for stage in usable_evaluators([*named.values()], alignment, asked)}
-        (heard, frames, _), alignment = prepare(
-            found, hearing[0].chosen, alignment, gold_paths, context
-        )
+        (heard, frames, *_), alignment = prepare(found, hearing[0].chosen, alignment, context)
         matchings = _grouped(hearing, _matching)
         items = [
             [
@@ -135,7 +139,7 @@ def _run(
 
 
 def sweep(
-    corpus: Paths = (),
+    corpus: Paths | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     *,
     shuffle: bool = False,
@@ -190,20 +194,19 @@ def sweep(
         order = {"order": "shuffled" if shuffled else "natural"} if shuffle else {}
         rows.append(SweepRow(setting | order, []))
 
-    common, request = trials[0].chosen.general, request_of(corpus, *(t.chosen for t in trials))
+    paths, gold_paths = inputs(corpus, gold)
+    common, request = trials[0].chosen.general, request_of(paths, *(t.chosen for t in trials))
     with (
         destination(out, fresh, request) as folder,
         working(common, progress, folder, scheduler) as context,
     ):
-        if folder and output.replaceable(folder, "sweep", FILES) and not force:
-            raise OutputError(
-                f"{folder} holds a finished sweep. Choose another --out, or use --force."
-            )
-        for trial, measures in _run(trials, corpus, gold, bool(evaluators), context):
+        if folder:
+            ownership.require_room(folder, "sweep", FILES, (), force)
+        for trial, measures in _run(trials, paths, gold_paths, bool(evaluators), context):
             rows[trial.row].runs.append(measures)
         result = Sweep(rows, folder)
         if folder:
             texts = result.to_csv(), json.dumps(result.to_json(), indent=1), render(result)
             contents = zip(FILES, (text.encode() for text in texts), strict=True)
-            output.write_files(folder, "sweep", FILES, contents)
+            ownership.write_files(folder, "sweep", contents, (), force)
         return result

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from . import audio, contracts, registry, settings
+from .checksums import digest
 from .context import Context
 from .data import SAMPLE_RATE, Clip, Frames, MatchGraph, Recording, Transcript
 from .errors import PluginError, PywordsegError
@@ -26,7 +27,6 @@ from .interfaces import Plugin
 from .pipeline import DEMO, listen, run
 from .run_folder import Run
 from .settings import Stage
-from .work import digest
 
 SCENE = DEMO / "3-toys.ogg"
 

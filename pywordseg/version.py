@@ -27,5 +27,5 @@ def software() -> dict[str, Any]:
 
 @cache
 def _libraries() -> dict[str, str]:
-    names = ("numpy", "soundfile", "soxr", "webrtcvad-wheels", "faiss-cpu", "igraph")
+    names = ("numpy", "av", "soundfile", "soxr", "webrtcvad-wheels", "faiss-cpu", "igraph")
     return {"python": platform.python_version(), **{n: metadata.version(n) for n in names}}

@@ -1,6 +1,5 @@
 """The finished parts of an unfinished run, as files named by a hash of all they depend on."""
 
-import hashlib
 import io
 import json
 import zipfile
@@ -11,23 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import output
-from .scratch import pieces
+from .atomic import replace_file
 
 Arrays = dict[str, NDArray[Any]]
-
-
-def digest(*parts: object) -> str:
-    """Of arrays, and of anything that JSON can hold."""
-    total = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            total.update(f"{part.dtype}{part.shape}".encode())
-            for piece in pieces(part):
-                total.update(np.ascontiguousarray(piece).data)
-        else:
-            total.update(f"{json.dumps(part, default=str)}\n".encode())
-    return total.hexdigest()[:32]
 
 
 def as_arrays(value: object) -> Arrays:
@@ -56,4 +41,4 @@ def pack(arrays: Arrays) -> bytes:
 
 
 def save(folder: Path, key: str, arrays: Arrays) -> None:
-    output.replace_file(folder / f"{key}.npz", pack(arrays))
+    replace_file(folder / f"{key}.npz", pack(arrays))

@@ -1,7 +1,6 @@
 """Sends blocks of work to Dask's workers. Large arrays reach them through the shared disk."""
 
 import io
-import logging
 import os
 import pickle
 import shutil
@@ -18,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from . import scratch
 from .context import Context
-from .errors import OptionError, OutputError, WorkerError
+from .errors import OptionError, OutputError, WorkerError, warn
 from .version import build_info
 from .work import Arrays
 
@@ -34,7 +33,6 @@ except ImportError:
 BY_DISK = 1 << 16
 CONNECT_SECONDS = 10
 
-log = logging.getLogger("pywordseg")
 _unpacking = threading.Lock()
 
 
@@ -115,7 +113,7 @@ def send_out(
         except (TypeError, pickle.PicklingError) as error:
             raise WorkerError(f"A plugin cannot be sent to the workers: {error}.") from None
         if not client.nthreads():
-            log.warning("The scheduler has no workers yet. Waiting for one.")
+            warn("The scheduler has no workers yet. Waiting for one.")
         # As a task and not as scattered data, so that it outlives the worker that holds it.
         sent = client.submit(bytes, parcel.getvalue(), pure=False)
         version = build_info()["version"]

@@ -1,20 +1,27 @@
 """Sets up what a command works in: its folder, its threads and its workers."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from . import output, run_folder
+from . import ownership, run_folder
+from .atomic import locked, writing_to
+from .checksums import digest
 from .context import Context, progress_bars
+from .errors import OutputError
 from .paths import StrPath
 from .scratch import reuse_memory
 from .settings import General
 from .version import software
-from .work import digest
+
+# What an unfinished run has finished lies in this folder.
+WORK = ".pywordseg-work"
 
 
 @contextmanager
@@ -24,14 +31,14 @@ def working(
     """With a held `folder`, finished blocks of work are kept there."""
     reuse_memory()
     with ExitStack() as stack:
-        kept, client = folder and folder.absolute() / output.WORK, None
+        kept, client = folder and folder.absolute() / WORK, None
         if scheduler is not None:
             from .workers import connected
 
             client = stack.enter_context(connected(scheduler))
             # Workers share the current folder sooner than the temporary one.
             temporary = tempfile.TemporaryDirectory
-            kept = kept or Path(stack.enter_context(temporary("", output.WORK, Path.cwd(), True)))
+            kept = kept or Path(stack.enter_context(temporary("", WORK, Path.cwd(), True)))
         # BLAS rounds differently on more threads, so parallel work goes over fixed blocks instead.
         stack.enter_context(threadpool_limits(1, user_api="blas"))
         bars = stack.enter_context(progress_bars(progress))
@@ -39,6 +46,47 @@ def working(
         context = Context(general.threads, general.seed, bars, kept, scope, client)
         stack.callback(context.stop)  # Ctrl-C may leave blocks waiting
         yield context
+
+
+def _was_stopped(folder: Path, purpose: str) -> bool:
+    if not (folder / WORK / purpose).is_file():
+        return False
+    if any(path.name not in (WORK, ownership.STAGING) for path in folder.iterdir()):
+        return False
+    with suppress(OutputError), locked(folder, wait=False):
+        return True
+    return False
+
+
+def _fresh_folder(wanted: Path, purpose: str) -> Path:
+    """Makes the folder, with a number after its name if that is taken. One that holds nothing but
+    a stopped run of the same purpose is not taken."""
+    with writing_to(wanted):
+        wanted.parent.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            folder = wanted.with_name(f"{wanted.name}-{number}") if number > 1 else wanted
+            if _was_stopped(folder, purpose):
+                break
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+    return folder
+
+
+@contextmanager
+def _held(folder: Path, purpose: str) -> Iterator[None]:
+    """Holds the folder against other runs. Its WORK stays only if the work does not end well."""
+    with locked(folder, wait=False):
+        with writing_to(folder):
+            (folder / WORK).mkdir(exist_ok=True)
+            (mark := folder / WORK / purpose).touch()
+        try:
+            yield
+            shutil.rmtree(folder / WORK, ignore_errors=True)
+        finally:
+            with suppress(OSError):
+                if list(mark.parent.iterdir()) == [mark]:
+                    shutil.rmtree(mark.parent)
 
 
 @contextmanager
@@ -50,9 +98,9 @@ def destination(out: StrPath | None, fresh: bool, request: object) -> Iterator[P
         return
     existed = Path(out).exists() and not fresh
     purpose = digest(request)
-    folder = output.fresh_folder(Path(out), purpose) if fresh else Path(out)
+    folder = _fresh_folder(Path(out), purpose) if fresh else Path(out)
     try:
-        with output.held(folder, purpose):
+        with _held(folder, purpose):
             yield folder
     finally:
         if not existed:
@@ -66,5 +114,5 @@ def run_destination(
 ) -> Iterator[Path | None]:
     with destination(out, fresh, request) as folder:
         if folder:
-            output.require_room(folder, run_folder.FILES, force)
+            run_folder.require_room(folder, force)
         yield folder

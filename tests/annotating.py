@@ -53,7 +53,7 @@ def textgrid(*tiers, start=0, end=8):
 
 def speaker_tiers(turns=TURNS):
     speakers = dict.fromkeys(who for _, _, who in turns)
-    return [(name, [(a, b, "é") for a, b, who in turns if who == name]) for name in speakers]
+    return [(name, [(a, b, "é b") for a, b, who in turns if who == name]) for name in speakers]
 
 
 def eaf(turns=TURNS, media='MEDIA_URL="file:///C:/Users/Ann/a.wav"', slots="", tiers=""):

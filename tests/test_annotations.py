@@ -29,11 +29,14 @@ from synthetic import RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError, OptionError
-from pywordseg.annotations import READERS, read_document
+from pywordseg.annotation_files import BY_SUFFIX
 from pywordseg.formats.class_file import read_class_file
+from pywordseg.formats.document import read_document
 from pywordseg.formats.eaf import read_eaf
 from pywordseg.formats.kaldi import read_kaldi
-from pywordseg.gold import READERS as GOLD_READERS
+from pywordseg.gold_files import READERS as GOLD_READERS
+
+READERS = {suffix: form.reader for suffix, form in BY_SUFFIX.items()}
 
 
 @pytest.fixture
@@ -88,8 +91,8 @@ def test_chat_as_transcribers_write_it(folder):
     write(folder / "a.cha", "\ufeff" + chat(body=body).replace("\n", "\r\n"))
     assert turns_of(folder) == [(0.5, 2, "MOT"), (3, 4, "MOT"), (5, 6, "MOT")]
     assert turns_of(folder, speakers="CHI") == [(5, 6, "CHI")]
-    assert "line 9: 1 of 4 utterances have no time bullet" in problems_of(folder)
-    assert "line 11: 1 utterances overlap" in problems_of(folder)
+    assert "line 9: left out for lack of a time bullet: 1 of 4 utterances" in problems_of(folder)
+    assert "line 11: overlap is used once, which shortens 1 utterance" in problems_of(folder)
 
 
 @pytest.mark.parametrize(("name", "media"), [("session", "a"), ("a", "renamed")])

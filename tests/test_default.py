@@ -1,6 +1,7 @@
 """The default preset."""
 
 import shutil
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -15,9 +16,12 @@ import pywordseg
 from pywordseg import Clip, Context, Recording, _core
 from pywordseg.dtw import Paths
 from pywordseg.features.mfcc import Mfcc
+from pywordseg.filters import dilated, eroded
 from pywordseg.formats.phn import read_phn
 from pywordseg.matchers.seed_extend import SeedExtend
-from pywordseg.matchers.tracks import dilated, eroded
+from pywordseg.matchers.seed_extend.growth import grow_matches
+from pywordseg.matchers.seed_extend.parsing import Projector, parse
+from pywordseg.matchers.seed_extend.space import Space
 
 CARRIERS = [("morning", "yellow"), ("tractor", "yellow"), ("sticky", "basket"), ("story", "basket")]
 NOUNS = ["banana", "elephant", "monkey", "rabbit", "bubbles", "diaper"]
@@ -129,6 +133,23 @@ def test_tiny_corpora_of_any_width_run(seed, lengths, dims):
     graph = SeedExtend().match(frames, Context())
     assert np.all(graph.fragments[:, 2] <= frames.lengths[graph.fragments[:, 0]])
     assert np.all((graph.similarity > 0) & (graph.similarity <= 1))
+
+
+@given(
+    st.integers(0, 2**32), st.lists(st.tuples(*[st.integers(0, 260)] * 3), min_size=2, max_size=6)
+)
+def test_no_fragment_leaves_its_utterance_whatever_the_pauses(seed, layout):
+    """Each utterance is a pause, speech and a pause."""
+    random = np.random.default_rng(seed)
+    frames = frames_of(babble(random, [sum(parts) + 1 for parts in layout], 8))
+    quiet = np.concatenate([np.repeat([True, False, True], np.add(p, [0, 1, 0])) for p in layout])
+    frames = replace(frames, loudness=(random.normal(0, 3, len(quiet)) - 60 * quiet).astype("f4"))
+    space = Space(frames, frames.values, quiet, None, Context())
+    projector = Projector(grow_matches(space, 0.1, 0.1, Context()), frames, Context())
+    pieces = parse(space, random.normal(size=len(quiet)).astype("f4"), projector, 0.34)
+    first, last = (np.searchsorted(frames.offsets, rows, "right") for rows in (pieces - [0, 1]).T)
+    assert np.array_equal(first, last)
+    assert not any(quiet[start:end].any() for start, end in pieces)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 8), st.integers(1, 4))

@@ -11,7 +11,7 @@ from annotating import write
 from hypothesis import given
 from hypothesis import strategies as st
 from parselmouth.praat import call
-from synthetic import RATE, demo_speech, write_audio
+from synthetic import DEMO, RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import OutputError
@@ -105,3 +105,20 @@ def test_no_file_of_the_users_is_written_over(run, tmp_path):
     with pytest.raises(OutputError, match="changed since"):
         pywordseg.export(run, "textgrid", tmp_path)
     assert path.read_text() == "edited in Praat"
+
+
+def test_an_eaf_holds_no_absolute_path(run, tmp_path):
+    assert str(tmp_path.parent) not in pywordseg.export(run, "eaf", tmp_path / "out")[0].read_text()
+    far = pywordseg.export(pywordseg.run(DEMO / "3-toys.ogg"), "eaf", tmp_path / "far")[0]
+    assert str(DEMO) not in far.read_text()
+
+
+def test_a_class_file_has_three_fields_and_scores_as_its_run(run, tmp_path):
+    lines = (run.folder / "clusters.class").read_text().splitlines()
+    assert {len(line.split(" ")) for line in lines if line[:3] == "día"} == {3}
+    words = [w for w in (DEMO / "gold.wrd").read_text().splitlines(True) if "3-toys" in w]
+    gold = write(tmp_path / "gold.wrd", "".join(words).replace("3-toys", "día 1"))
+    by_file, by_run = (
+        pywordseg.evaluate(s, gold)["words"] for s in (run.folder / "clusters.class", run)
+    )
+    assert by_file["tokens"] == by_run["tokens"] > 0

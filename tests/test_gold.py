@@ -2,10 +2,12 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from annotating import bullet, chat, problems_of, recording, textgrid, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from synthetic import write_audio
 
 import pywordseg
 from pywordseg import Corpus, Recording, Selection, Utterance
@@ -70,7 +72,7 @@ def test_gold_follows_the_speakers_that_were_run(tmp_path):
     path = write(tmp_path / "a.TextGrid", textgrid(*tiers))
     assert gold_for(path, "Ann", "Bob").tracks == (("a", "Ann"), ("a", "Bob"))
     assert gold_for(path, "Bob").words.labels == ("b", "c")
-    assert gold_for(path, "folder").words.labels == ("a", "c")
+    assert gold_for(path, "folder").words.labels == ("a", "b", "c")
     plain = write(tmp_path / "all.wrd", "a 1 2 heard\na 5 6 unheard\n")
     assert gold_for(plain, "MOT", speakers="MOT").words.labels == ("heard",)
 
@@ -85,3 +87,48 @@ def test_textgrids_score_as_the_lists_made_from_them(shared):
     corpus = shared / "corpora" / "ljspeech"
     run = pywordseg.run(corpus / "audio", gold=[corpus / "gold.phn", corpus / "gold.wrd"])
     assert pywordseg.evaluate(run, corpus / "textgrids") == run.scores
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "wanted"),
+    [
+        ("a.lab", "0 5 s2 -1.0 b -3.0 BIT\n5 10 s3 -1.2\n10 15 s2 -9.0 ih -3.0\n", "b ih"),
+        ("a.lab", "0 5 b[2] -1.0 b\n5 10 b[3] -1.2\n10 15 b[2] -1.0 b\n", "b b"),
+        ("a.lab", "0 5 b+ih\n5 10 b-ih+t\n10 15 ih-t\n15 20 sp\n", "b ih t SIL"),
+        ("all.mlf", '#!MLF!#\n"*/a.lab"\n0 5 b\n.\n"*/other.lab"\n0 5 c\n.\n', "b"),
+        ("phones.ctm", "a 1 0 0.1 a_S\na 1 0.1 0.1 spn_S\n", "a SPN"),
+        ("a.ctm", "a A 0 1 one\na A 1 1 two\na B 0.2 1 yes\na B 1.2 1 no\n", "one yes two no"),
+        (
+            "a.ctm",
+            "a A * * <ALT_BEGIN>\na A 0 1 um\na A * * <ALT>\na A 0 1 uh\na A * * <ALT_END>",
+            "um",
+        ),
+        ("a.wrd", "3050 5723 she\n5723 10337 had\n9190 11517 your\n", "she had your"),
+        ("a.TextGrid", textgrid(("words", [(1, 2, 'gr\\u"n'), (3, 4, "grün")])), "grün grün"),
+    ],
+)
+def test_the_labels_of_odd_forms(tmp_path, name, text, wanted):
+    gold = gold_for(write(tmp_path / name, text))
+    assert " ".join(row[2] for row in rows(gold.words) + rows(gold.phones)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("audio", "counted"),
+    [(8000, 8000), (44_100, 44_100), (8000, 16_000), (48_000, 16_000), (16_000, 8000)],
+)
+def test_sample_counts_are_at_the_rate_that_fits(tmp_path, audio, counted):
+    path = write_audio(tmp_path / "a.wav", np.zeros(4 * audio), audio)
+    phones = [(0, 1, "h#"), (1, 3, "a"), (3, 4, "h#")]
+    gold = write(
+        tmp_path / "a.phn", lines(lambda a, b, x: f"{a * counted} {b * counted} {x}", phones)
+    )
+    if counted in (audio, 16_000):
+        assert rows(pywordseg.run(path, gold=gold).gold.phones)[1] == pytest.approx((1, 3, "a"))
+    else:
+        assert "counted at another rate" in problems_of(path, gold=gold)
+
+
+@pytest.mark.parametrize("text", ["a 0 400 see\na 400 900 it\n", "a 100 100.4 see\n"])
+def test_gold_that_cannot_fit_is_refused(tmp_path, text):
+    with pytest.raises(pywordseg.InputError, match="lies past the end of a"):
+        pywordseg.run(recording(tmp_path / "a.wav"), gold=write(tmp_path / "g.wrd", text))

@@ -106,5 +106,5 @@ def test_ids_speakers_and_order(tmp_path):
 def test_samples_that_are_not_numbers_are_refused(tmp_path):
     samples = demo_speech().copy()
     samples[5000] = np.nan
-    with pytest.raises(InputError, match=r"nan\.wav: holds samples that are not numbers"):
+    with pytest.raises(InputError, match=r"nan\.wav: this holds samples that are not numbers"):
         pywordseg.listen(write_audio(tmp_path / "nan.wav", samples, subtype="FLOAT"))

@@ -22,7 +22,7 @@ class Waveform(Plugin):
 
 @pytest.fixture
 def short_parts(monkeypatch):
-    monkeypatch.setattr(schedule, "PART_SECONDS", 9)
+    monkeypatch.setattr(schedule, "CHUNK_SECONDS", 9)
     monkeypatch.setattr(schedule, "PROBE_SECONDS", 3)
 
 
@@ -40,7 +40,7 @@ def test_every_part_keeps_time_to_the_sample(tmp_path, short_parts, name, rate):
 
 def test_parts_end_in_pauses(monkeypatch):
     whole = pywordseg.listen(DEMO)[0]
-    monkeypatch.setattr(schedule, "PART_SECONDS", 20)
+    monkeypatch.setattr(schedule, "CHUNK_SECONDS", 20)
     monkeypatch.setattr(schedule, "PROBE_SECONDS", 6)
     parted = pywordseg.listen(DEMO)[0]
     assert len(parted.utterances) == pytest.approx(len(whole.utterances), abs=3)

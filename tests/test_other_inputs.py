@@ -1,7 +1,6 @@
 """Video, m4a, and features that were made elsewhere."""
 
-import sys
-
+import av
 import numpy as np
 import pytest
 from annotating import problems_of, recording, table, write
@@ -12,7 +11,6 @@ from pywordseg import audio
 
 
 def encode(path, samples, delay=0):
-    av = pytest.importorskip("av", reason="needs the av extra")
     with av.open(str(path), "w") as container:
         sound = container.add_stream("aac", RATE, layout="mono")
         if path.suffix != ".m4a":
@@ -33,12 +31,6 @@ def test_a_containers_sound_keeps_the_players_clock(tmp_path, name, delay):
     assert np.corrcoef(whole[: len(expected)], expected)[0, 1] > 0.95
     [sought] = audio.read_spans(path, 0, [(33.5, 38)])
     assert np.corrcoef(sought, expected[round(33.5 * RATE) : 38 * RATE])[0, 1] > 0.95
-
-
-def test_without_av_the_message_names_the_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "av", None)
-    write(tmp_path / "a.m4a", "")
-    assert "pywordseg-speech[av]" in problems_of(tmp_path)
 
 
 @pytest.mark.parametrize("form", ["npy", "npz", "one npz", "no audio"])

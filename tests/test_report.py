@@ -1,15 +1,20 @@
 """The report, in a real browser."""
 
+import base64
+import io
 import json
+import re
 import shutil
 
 import numpy as np
 import pytest
+import soundfile
 from annotating import table, write
 from synthetic import DEMO, RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError, OutputError
+from pywordseg.audio import lag as audio_lag
 
 HOSTILE = "</script><img src=x onerror=window.hit=1>[b]"
 SPY = """
@@ -123,7 +128,7 @@ def test_moved_audio_is_named_and_found_again(run, tmp_path):
 
 
 def test_a_report_replaces_only_a_report_and_goes_with_its_run(run, tmp_path):
-    with pytest.raises(OutputError, match="not a report"):
+    with pytest.raises(OutputError, match="would be lost"):
         pywordseg.report(run, write(tmp_path / "mine.html", "mine"))
     path = pywordseg.report(run)
     pywordseg.run(tmp_path / "audio", out=run.folder, force=True)
@@ -134,3 +139,25 @@ def test_a_report_replaces_only_a_report_and_goes_with_its_run(run, tmp_path):
 def test_a_wrong_labels_file_is_refused(run, tmp_path, text):
     with pytest.raises(InputError, match="not a labels file of format 1"):
         pywordseg.show(run, labels=write(tmp_path / "x.json", text))
+
+
+def test_a_report_holds_no_other_speakers_sound_and_none_that_was_rejected(tmp_path):
+    """What must not be in it is a loud tone."""
+    tone = 0.5 * np.sin(np.arange(60 * RATE) * 2 * np.pi * 7000 / RATE)
+    is_child = np.arange(60 * RATE) // RATE % 3 == 2
+    audio = write_audio(tmp_path / "a.wav", np.where(is_child, tone, demo_speech(60) / 4))
+    turns = [turn for t in range(0, 60, 3) for turn in ((t, t + 2, "MOT"), (t + 2, t + 3, "CHI"))]
+    write(tmp_path / "a.csv", table(turns))
+    run = pywordseg.run(audio, speakers="MOT", out=tmp_path / "run")
+    rows = list(run.lexicon.rows())
+    mark = {"recording": "a", "start": rows[0][2], "end": rows[0][3], "rejected": True}
+    write(run.folder / "labels.json", json.dumps({"format": 1, "fragments": [mark]}))
+    data = json.loads(re.search(r'json">(.*?)</script>', pywordseg.report(run).read_text())[1])
+    chunks = [soundfile.read(io.BytesIO(base64.b64decode(chunk)))[0] for chunk in data["chunks"]]
+    sound = np.concatenate(chunks)
+    power = np.abs(np.fft.rfft(sound)) ** 2
+    assert power[abs(np.fft.rfftfreq(len(sound), 1 / RATE) - 7000) < 20].sum() < 0.002 * power.sum()
+    assert data["places"][0] is None
+    rejected = demo_speech(60)[round(rows[0][2] * RATE) : round(rows[0][3] * RATE)]
+    found = sound[max(audio_lag(sound, rejected), 0) :][: len(rejected)]
+    assert np.corrcoef(found, rejected)[0, 1] < 0.9

@@ -13,9 +13,10 @@ import pytest
 from synthetic import DEMO, built_in, demo_speech, write_audio
 
 import pywordseg
-from pywordseg import contracts, output, work
+from pywordseg import contracts, work
 from pywordseg.formats.table import format_clusters
 from pywordseg.matchers import lcma, rules
+from pywordseg.workplace import WORK
 
 # The command line, but it signals itself once so many blocks have been saved.
 SIGNALLED = """
@@ -72,7 +73,7 @@ def test_a_run_goes_on_within_matching(tmp_path, monkeypatch, choices):
     pywordseg.run(DEMO, out=tmp_path / "run", threads=1, **choices)
     assert rest.call_count == whole.call_count - done
     assert (tmp_path / "run/clusters.csv").read_text() == wanted
-    assert not (tmp_path / "run" / output.WORK).exists()
+    assert not (tmp_path / "run" / WORK).exists()
 
 
 def test_a_learner_that_forgets_goes_on_too(tmp_path, monkeypatch):
@@ -90,7 +91,7 @@ def test_the_same_command_goes_on_after_a_signal(cli, tmp_path, number, status):
     stopped = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert stopped.returncode == status
     assert "Traceback" not in stopped.stderr
-    kept = sorted((tmp_path / "runs/demo" / output.WORK).glob("*.npz"))
+    kept = sorted((tmp_path / "runs/demo" / WORK).glob("*.npz"))
     assert len(kept) >= 9
     kept[0].write_bytes(kept[0].read_bytes()[:-50])  # as a power cut might leave it
     cli("run", DEMO, "--preset=online")
@@ -111,7 +112,7 @@ def test_the_same_command_goes_on_after_a_full_disk(cli, tmp_path):
     )
     assert failed.returncode == 2
     assert "cannot be written" in failed.stderr
-    assert len(list((tmp_path / "run" / output.WORK).glob("*.npz"))) == 1
+    assert len(list((tmp_path / "run" / WORK).glob("*.npz"))) == 1
     cli("run", "audio", "--out", "run")
     wanted = format_clusters(pywordseg.run(tmp_path / "audio").lexicon)
     assert (tmp_path / "run/clusters.csv").read_text() == wanted

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 from synthetic import DEMO, RATE, built_in, demo_speech, write_audio
 
 import pywordseg
-from pywordseg import InputError, OptionError, OutputError, output
+from pywordseg import InputError, OptionError, OutputError
+from pywordseg.atomic import locked
 
 SCENE = DEMO / "3-toys.ogg"
 PAPER = {"preset": "mcinnes-goldwater"}
@@ -108,8 +110,10 @@ def test_force_spares_files_that_are_not_ours(tmp_path, name):
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with output.held(tmp_path, "other"), pytest.raises(OutputError, match="Another run"):
-        pywordseg.run(SCENE, out=tmp_path)
+    with locked(tmp_path, wait=False), ThreadPoolExecutor(1) as pool:
+        error = pool.submit(pywordseg.run, SCENE, out=tmp_path).exception()
+    assert isinstance(error, OutputError)
+    assert "Another run" in str(error)
 
 
 def test_a_run_that_dies_while_its_files_move_opens_whole(tmp_path, monkeypatch):

@@ -66,3 +66,11 @@ def test_a_cluster_finds_its_word(tmp_path):
 def test_a_bad_query_is_explained(query, message):
     with pytest.raises(InputError, match=message):
         pywordseg.search(query, DEMO)
+
+
+def test_top_only_cuts_the_list():
+    word, run = tokens("banana")[0], pywordseg.run(DEMO)
+    for query in (f"{word.recording}:{word.start}-{word.end}", (run, 1)):
+        many = pywordseg.search(query, DEMO, top=300)
+        assert len(many) == 300
+        assert [pywordseg.search(query, DEMO, top=top) for top in (3, 40)] == [many[:3], many[:40]]

@@ -7,6 +7,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+from annotating import textgrid, write
 from hypothesis import given
 from hypothesis import strategies as st
 from synthetic import DEMO
@@ -193,3 +194,15 @@ def test_one_odd_line_does_not_decide_a_streams_form():
 def test_other_formats_are_not_taken_for_phones(text):
     with pytest.raises(InputError, match="usual suffix"):
         pywordseg.segment(text=text)
+
+
+def test_a_text_without_line_breaks(shared):
+    text = " ".join((shared / "transcripts/br-phono.txt").read_text().split())
+    assert pywordseg.segment(text=text).scores["token"]["fscore"] > 0.7
+
+
+def test_a_textgrid_without_phones_is_named(cli, tmp_path):
+    for name in ("phones", "Narrow"):
+        tiers = ("words", [(1, 1.2, "see")]), (name, [(1, 1.1, "s"), (1.1, 1.2, "i")])
+        write(tmp_path / f"{name}.TextGrid", textgrid(*tiers))
+    assert "Narrow.TextGrid: this has no tier named phones" in cli("segment", tmp_path).stderr

@@ -48,6 +48,7 @@ inline Team interruptible(int threads) {
           }};
 }
 
+// The work must not touch a Python object: even an array's nbytes() changes a reference count.
 template <class Work>
 auto without_gil(Work work) {
   py::gil_scoped_release release;

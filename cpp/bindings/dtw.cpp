@@ -22,8 +22,8 @@ OwningStore make_store(Array<float> values, float scale, Index coarse_dims,
   }
   const Index count = values.shape(0), dims = values.shape(1);
   const float* const each = allowances ? allowances->data() : nullptr;
-  return {values, without_gil([&] {
-            return FrameStore(values.data(), count, dims, scale, coarse_dims, each);
+  return {values, without_gil([&, data = values.data()] {
+            return FrameStore(data, count, dims, scale, coarse_dims, each);
           })};
 }
 
@@ -82,10 +82,11 @@ void register_dtw(py::module_& module) {
       [](const Array<float>& track, const Array<Index>& spans, const Array<Index>& lengths,
          const Array<std::int16_t>& steps, const Array<double>& weights, Array<float> sums) {
         if (sums.size() != 2 * track.size()) throw std::invalid_argument("sums has the wrong size");
-        without_gil([&, out = sums.mutable_data()] {
-          sum_along(track.data(), track.size(), to_records<SpanPair>(spans),
-                    to_records<Index>(lengths), to_records<Step>(steps),
-                    to_records<double>(weights), out);
+        without_gil([values = track.data(), frames = track.size(),
+                     pairs = to_records<SpanPair>(spans), counts = to_records<Index>(lengths),
+                     path = to_records<Step>(steps), each = to_records<double>(weights),
+                     out = sums.mutable_data()] {
+          sum_along(values, frames, pairs, counts, path, each, out);
         });
       },
       "track"_a, "spans"_a, "lengths"_a, "steps"_a, "weights"_a, "sums"_a.noconvert());

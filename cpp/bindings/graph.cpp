@@ -10,18 +10,21 @@ void register_graph(py::module_& module) {
       "best_cuts",
       [](const Array<float>& scores) {
         if (scores.ndim() != 2) throw std::invalid_argument("scores must be a matrix");
-        return to_array(without_gil(
-            [&] { return best_cuts(scores.data(), scores.shape(0), scores.shape(1)); }));
+        return to_array(
+            without_gil([data = scores.data(), nodes = scores.shape(0), width = scores.shape(1)] {
+              return best_cuts(data, nodes, width);
+            }));
       },
       "scores"_a);
   module.def(
       "expected_counts",
       [](const Array<std::int32_t>& labels, const Array<double>& weights) {
         if (labels.ndim() != 2) throw std::invalid_argument("labels must be a matrix");
-        return to_array(without_gil([&] {
-          return expected_counts(labels.data(), labels.shape(0), labels.shape(1), weights.data(),
-                                 weights.size());
-        }));
+        return to_array(
+            without_gil([arcs = labels.data(), nodes = labels.shape(0), width = labels.shape(1),
+                         each = weights.data(), count = weights.size()] {
+              return expected_counts(arcs, nodes, width, each, count);
+            }));
       },
       "labels"_a, "weights"_a);
   module.def(

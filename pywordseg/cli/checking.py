@@ -25,6 +25,7 @@ def _summary(found: "pywordseg.Survey") -> dict[str, Any]:
             "speakers": [],
             "utterances": 0 if r.id in found.annotations else None,
             "speech_minutes": 0.0 if r.id in found.annotations else None,
+            "left_out_minutes": found.unannotated.get(r.id, 0.0) / 60,
         }
         for r in corpus.recordings
     ]
@@ -33,8 +34,9 @@ def _summary(found: "pywordseg.Survey") -> dict[str, Any]:
     )
     for utterance in corpus.utterances:
         row, minutes = recordings[utterance.recording], (utterance.end - utterance.start) / 60
-        row["speakers"] += [utterance.speaker] * (utterance.speaker not in row["speakers"])
-        if not row["annotations"]:
+        if utterance.speaker not in row["speakers"]:
+            row["speakers"].append(utterance.speaker)
+        if utterance in found.to_detect:
             speakers[utterance.speaker]["unannotated_minutes"] += minutes
             continue
         for total in (row, speakers[utterance.speaker]):
@@ -43,9 +45,32 @@ def _summary(found: "pywordseg.Survey") -> dict[str, Any]:
     return {
         "recordings": recordings,
         "speakers": speakers,
+        "tiers": [
+            {"file": path, "used": each.use in ("utterances", "joined"), **each._asdict()}
+            for path, uses in found.tiers.items()
+            for each in uses
+        ],
         "skipped": [{"path": path, "reason": why} for path, why in found.skipped.items()],
         "problems": [problem._asdict() for problem in found.problems],
     }
+
+
+def _print_tiers(tiers: list[dict[str, Any]]) -> None:
+    """Files that have the same tier for the same reason share a row."""
+    from .tables import print_table
+
+    files = defaultdict(list)
+    for each in tiers:
+        used = {"utterances": "yes", "joined": "joined into utterances"}.get(each["use"], "no")
+        files[each["tier"], used, each["reason"]].append(each["file"].name)
+    if files:
+        print_table(
+            ["tier", "used", "why", "in"],
+            (
+                [*row, own[0] if len(own) == 1 else f"{len(own)} files"]
+                for row, own in files.items()
+            ),
+        )
 
 
 def _print(found: "pywordseg.Survey", summary: dict[str, Any]) -> None:
@@ -71,6 +96,7 @@ def _print(found: "pywordseg.Survey", summary: dict[str, Any]) -> None:
         ["speaker", "utterances>", "speech minutes>", "minutes left to speech detection>"],
         ([name, *totals.values()] for name, totals in summary["speakers"].items()),
     )
+    _print_tiers(summary["tiers"])
     for path, why in found.skipped.items():
         print(f"Skipped: {path}: {why}.")
     for problem in found.problems:
@@ -96,4 +122,4 @@ def check(corpus: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     else:
         _print(found, _summary(found))
     if found.errors and not choices["skip_bad"]:
-        raise pywordseg.InputError(f"{len(found.errors)} problems would stop a run.")
+        raise pywordseg.InputError(f"A run would stop. Errors: {len(found.errors)}.")

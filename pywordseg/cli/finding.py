@@ -62,7 +62,7 @@ def run(corpus: tuple[Path, ...], out: Path | None, as_json: bool, **choices: An
     from .tables import print_run
 
     _import_igraph()
-    print_run(pywordseg.run(corpus, **_place(corpus, out), **choices), as_json)
+    print_run(pywordseg.run(corpus or None, **_place(corpus, out), **choices), as_json)
 
 
 def _listed(flag: str, text: str) -> Callable[[Any], Any]:
@@ -108,7 +108,7 @@ def sweep(
         for name, given in (choices.pop("grid") | lists).items()
         if given
     }
-    result = pywordseg.sweep(corpus, grid, **_place(corpus, out, "-sweep"), **choices)
+    result = pywordseg.sweep(corpus or None, grid, **_place(corpus, out, "-sweep"), **choices)
     if as_json:
         print_json({"folder": result.folder, **result.to_json()})
     elif as_csv:

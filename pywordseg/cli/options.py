@@ -58,6 +58,12 @@ _SELECTION = (
         "Where an annotated clip starts in its recording.",
         callback=_to_offsets,
     ),
+    click.option(
+        "--detect-rest",
+        is_flag=True,
+        default=None,
+        help="Also detect speech where nothing is annotated.",
+    ),
     silences,
     click.option("--skip-bad", is_flag=True, default=None, help="Go on without unreadable files."),
 )

@@ -55,6 +55,7 @@ def show(source: Path, cluster: int | None, as_json: bool, **choices: Any) -> No
 @options.audio
 @click.option("--audio-minutes", type=float, help="The most audio to embed.  [default: 30]")
 @click.option("--no-audio", is_flag=True, help="Leave out everything that is made from the sound.")
+@options.force
 def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices: Any) -> None:
     """Write a page on which to hear and name a run's clusters."""
     if no_audio or audio_minutes is not None:
@@ -75,6 +76,7 @@ def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices:
 @click.option("--out", type=options.PATH, help="The folder to write to.  [default: RUN/FORMAT]")
 @options.labels
 @options.audio
+@options.force
 def export(source: Path, format: str, out: Path | None, **choices: Any) -> None:
     """Write a run's clusters for Praat, ELAN, Audacity or a spreadsheet, or as clips."""
     files = pywordseg.export(source, format, out or source / format, **choices)

@@ -51,6 +51,7 @@ def _source(paths: tuple[Path, ...]) -> dict[str, Any]:
 )
 @_format
 @options.speakers
+@options.force
 @options.as_json
 def classes(transcripts: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """Find the sound classes of phone transcripts (Muzinich).
@@ -82,9 +83,14 @@ def classes(transcripts: tuple[Path, ...], as_json: bool, **choices: Any) -> Non
 @options.set_options
 @options.speakers
 @click.option("--seed", type=int, default=0, help="Seed for all sampling.  [default: 0]")
+@options.force
 @options.as_json
 def segment(
-    transcripts: tuple[Path, ...], save_model: Path | None, as_json: bool, **choices: Any
+    transcripts: tuple[Path, ...],
+    save_model: Path | None,
+    force: bool,
+    as_json: bool,
+    **choices: Any,
 ) -> None:
     """Segment phone transcripts into words, an utterance a line.
 
@@ -100,7 +106,7 @@ def segment(
         result = pywordseg.segment(**_source(transcripts), **choices)
         scores = result.scores
         if save_model:
-            result.model.save(save_model)
+            result.model.save(save_model, force)
         if as_json:
             from .tables import print_json
 

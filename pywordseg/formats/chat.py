@@ -13,7 +13,11 @@ from .text import BadLine, clean_name, parse_span, read_text
 LONGEST_PAUSE = 0.3
 _BULLET = re.compile("\x15([^\x15]*)\x15")
 # Old files name the medium in every bullet. A hyphen tells CLAN's player to skip what follows.
-_TIMES = re.compile(r'(?:%(?:snd|mov):"[^"]*"_)?(\d+)_(\d+)-?')
+_TIMES = re.compile(r'(?:%(?:snd|mov):\s*"[^"]*"[_\s]+)?(\d+)[_\s]+(\d+)-?\s*')
+_MEDIA = re.compile(r"^@Media:\s*(.+?)(?:\s*,.*|\s+(?:audio|video)\b.*)?$", re.MULTILINE)
+_CHILD = re.compile(r"\bCHI\s+(\S+)\s+Target_Child")
+# Codes in brackets, pauses, events, action without speech, and untranscribed material.
+_NO_WORD = re.compile(r"\[[^][]*\]|\([\d:.]+\)|&[={}]\S*|\b(?:0\w*|www)\b")
 _NO_PHONE = re.compile(
     r"\([\d:.]+\)|(?<!\S)(?:xxx|yyy|\*|[?!,])(?!\S)|[\u02c8\u02cc\u2039\u203a.^+]"
 )
@@ -24,8 +28,8 @@ class Turn(NamedTuple):
     tiers: dict[str, str]
 
 
-def read_turns(path: Path) -> tuple[list[tuple[int, Turn]], list[str]]:
-    """The turns by line, and the name of the medium if there is one."""
+def read_turns(path: Path) -> tuple[list[tuple[int, Turn]], Document]:
+    """Gives the turns by line, and a document that holds what the headers say."""
     import pylangacq
 
     text = read_text(path)
@@ -35,15 +39,16 @@ def read_turns(path: Path) -> tuple[list[tuple[int, Turn]], list[str]]:
             [text], parallel=False, strict=False, mor_tier=None, gra_tier=None
         )
     except ValueError as error:
-        raise InputError(f"{path} cannot be read as CHAT: {error}") from None
+        raise InputError(f"this cannot be read as CHAT: {error}", path) from None
     turns = [Turn(u.participant, u.tiers or {}) for u in chat.utterances() if u.participant]
     if len(turns) != len(numbers):
         bad = (n for n, line in enumerate(text.split("\n"), 1) if re.match(r"\*(?![^\s:]+:)", line))
-        raise InputError(f"{path}, line {next(bad, 1)}: expected '*SPEAKER:' and an utterance.")
+        raise InputError("expected '*SPEAKER:' and an utterance.", path, next(bad, 1))
     if not turns and "@Begin" not in text:
-        raise InputError(f"{path} is not a CHAT transcript: it has no @Begin and no utterances.")
-    media = [header.media["filename"] for header in chat.headers() if header.media]
-    return list(zip(numbers, turns, strict=True)), [str(name).strip('"') for name in media]
+        raise InputError("this is not CHAT: it has no @Begin and no utterances.", path)
+    media = [name.strip().strip('"') for name in _MEDIA.findall(text)]
+    document = Document(path, media=media, family="".join(_CHILD.findall(text)[:1]))
+    return list(zip(numbers, turns, strict=True)), document
 
 
 def _timed(tier: str) -> Iterator[tuple[str, float, float]]:
@@ -54,17 +59,22 @@ def _timed(tier: str) -> Iterator[tuple[str, float, float]]:
     for text, bullet in zip(pieces[::2], pieces[1::2], strict=True):
         if times := _TIMES.fullmatch(bullet):
             yield text, *parse_span(times[1], times[2], 1000)
-        elif not bullet.startswith("%"):
+        elif bullet.startswith(("%snd", "%mov")) or not bullet.startswith("%"):
             raise BadLine(f"the time bullet '{bullet[:40]}' is not start_end in milliseconds.")
 
 
 def _stretches(turn: Turn) -> list[Interval]:
     stretches: list[Interval] = []
-    for _, start, end in _timed(turn.tiers.get(turn.speaker, "")):
-        if stretches and stretches[-1].start <= start < stretches[-1].end + LONGEST_PAUSE:
-            stretches[-1] = stretches[-1]._replace(end=max(end, stretches[-1].end))
+    for text, start, end in _timed(turn.tiers.get(turn.speaker, "")):
+        # A bullet with no text at all is of a turn that is only segmented so far.
+        speech = bool(re.search(r"\w", _NO_WORD.sub("", text))) or not _NO_WORD.search(text)
+        label, last = clean_name(" ".join(text.split())), stretches[-1] if stretches else None
+        if last and last.speech and speech and last.start <= start < last.end + LONGEST_PAUSE:
+            stretches[-1] = last._replace(end=max(end, last.end), label=f"{last.label} {label}")
         else:
-            stretches.append(Interval("", start, end, speaker=clean_name(turn.speaker)))
+            stretches.append(
+                Interval("", start, end, label, clean_name(turn.speaker), speech=speech)
+            )
     return stretches
 
 
@@ -77,19 +87,19 @@ def _words(turn: Turn) -> list[Interval]:
 
 
 def read_chat(path: Path) -> Document:
-    turns, media = read_turns(path)
-    document = Document(path, media=media, roles=True).add(turns, _stretches)
+    turns, document = read_turns(path)
+    document.add(turns, _stretches)
     timed = {each.line for each in document.intervals} | {each.line for each in document.problems}
     if untimed := [number for number, _ in turns if number not in timed]:
-        message = f"{len(untimed)} of {len(turns)} utterances have no time bullet and are left out."
+        message = f"left out for lack of a time bullet: {len(untimed)} of {len(turns)} utterances."
         document.warn(message, untimed[0])
     return document
 
 
 def read_chat_words(path: Path) -> Document:
     """The %wor tiers."""
-    turns, media = read_turns(path)
-    return Document(path, media=media, roles=True).add(turns, _words)
+    turns, document = read_turns(path)
+    return document.add(turns, _words)
 
 
 def read_chat_phones(path: Path) -> list[tuple[str, list[str]]]:

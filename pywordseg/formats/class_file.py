@@ -1,24 +1,40 @@
 """ZeroSpeech's class files: a `Class N` line, then lines of `recording start end`."""
 
-import logging
 import re
+from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 
 from ..data import Corpus, Lexicon, Recording, Utterance
-from ..errors import InputError
+from ..errors import InputError, warn
 from .text import BadLine, clean_name, numbered_lines, parse_span
 
 _HEADER = re.compile(r"class\s+\S+(\s+[^\d\s].*)?", re.IGNORECASE)
 _TIMES = re.compile(r".*\s[\d.]+\s+[\d.]+")
 
 
-def format_class_file(lexicon: Lexicon) -> str:
+def class_file_names(names: Iterable[str]) -> dict[str, str]:
+    """Spells each recording's name as one field, since zerospeech-tde splits lines at spaces."""
+    spelled = {name: re.sub(r"\s", "_", name) for name in names}
+    counts = Counter(spelled.values())
+    return {
+        name: plain if counts[plain] == 1 else re.sub(r"\s", lambda gap: quote(gap[0]), name)
+        for name, plain in spelled.items()
+    }
+
+
+def format_class_file(lexicon: Lexicon, one_field: bool = True) -> str:
+    names = class_file_names(recording.id for recording in lexicon.corpus.recordings)
     return "".join(
         f"Class {cluster}\n"
-        + "".join(f"{recording} {start:.3f} {end:.3f}\n" for _, recording, start, end, _ in rows)
+        + "".join(
+            f"{names[name] if one_field else name} {start:.3f} {end:.3f}\n"
+            for _, name, start, end, _ in rows
+        )
         + "\n"
         for cluster, rows in groupby(lexicon.rows(), key=lambda row: row[0])
     )
@@ -36,14 +52,14 @@ def read_class_file(path: Path) -> Lexicon:
             fields = line.rsplit(maxsplit=2)
             if len(fields) < 3 or not cluster:
                 expected = "'recording start end' or 'Class N'" if cluster else "'Class N'"
-                raise InputError(f"{path}, line {number}: expected {expected}.")
+                raise InputError(f"expected {expected}.", path, number)
             recording = recordings.setdefault(clean_name(fields[0]), len(recordings))
             try:
                 rows.append((recording, *parse_span(fields[1], fields[2]), cluster))
             except BadLine as error:
-                raise InputError(f"{path}, line {number}: {error}") from None
+                raise InputError(str(error), path, number) from None
     if not rows:
-        logging.getLogger("pywordseg").warning("%s holds no fragments.", path)
+        warn(f"{path} holds no fragments.")
     utterance, start, end, clusters = np.array(rows, dtype=np.float64).reshape(-1, 4).T
     last = float(end.max(initial=0))
     corpus = Corpus(

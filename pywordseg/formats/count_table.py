@@ -33,12 +33,13 @@ def read_count_table(path: Path) -> tuple[tuple[str, ...], Ints] | None:
     header = [*filter(None, rows[0])][-len(names) :]
     if len({*names}) < max(len(names), 2) or sorted(names) != sorted(header):
         raise InputError(
-            f"{path}: a table of counts needs the same classes in its first row and its first "
-            "column, and no titles or totals."
+            "a table of counts needs the same classes in its first row and its first column, and "
+            "no titles or totals.",
+            path,
         )
     for row in rows[1:]:
         cells = row[1 : len(names) + 1]
         if len(cells) < len(names) or not all(map(_COUNT.fullmatch, cells)):
-            raise InputError(f"{path}: the row '{row[0]}' needs {len(names)} whole counts.")
+            raise InputError(f"the row '{row[0]}' needs {len(names)} whole counts.", path)
     columns = [1 + header.index(name) for name in names]
     return names, np.array([[int(float(row[k])) for k in columns] for row in rows[1:]])

@@ -8,39 +8,17 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ..audio import VIDEO_SUFFIXES
-from ..errors import InputError
-from .document import Document, Interval
-from .text import clean_name, reading
-from .tiers import interpret, layered
+from ..errors import InputError, Problem, counted
+from .document import Document, Interval, TierHeader
+from .text import BadLine, clean_name, parse_span, parse_time
+from .tiers import layered
+from .xml import DEEPEST_NESTING, line_of, read_xml
 
-LARGEST_FILE = 256 << 20
-DEEPEST_NESTING = 32
-MIME_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quicktime"}
-DEPENDENT = "dependent"
-"""The label of an interval on a dependent tier. No other label is kept."""
-
-Span = tuple[float, float]
+Span = tuple[str, str]
+"""Two times in milliseconds, as they are written."""
 
 
-class _LimitedBuilder(ElementTree.TreeBuilder):
-    depth = 0
-
-    def start(self, tag: str, attrs: dict[str, str]) -> Element:
-        self.depth += 1
-        if self.depth > DEEPEST_NESTING:
-            raise ValueError(f"its elements nest deeper than the limit of {DEEPEST_NESTING}")
-        return super().start(tag, attrs)
-
-    def end(self, tag: str) -> Element:
-        self.depth -= 1
-        return super().end(tag)
-
-    def doctype(self, name: str, public: str | None, system: str | None) -> None:
-        raise ValueError("it has a DOCTYPE, which ELAN never writes")
-
-
-def _aligned(tier: Element, slots: dict[str, float]) -> dict[str, Span]:
+def _aligned(tier: Element, slots: dict[str, str]) -> dict[str, Span]:
     """Annotations that meet at a slot without a time share the span of their whole chain."""
     links = {
         (a.attrib["TIME_SLOT_REF1"], a.attrib["TIME_SLOT_REF2"]): a.attrib["ANNOTATION_ID"]
@@ -60,18 +38,16 @@ def _aligned(tier: Element, slots: dict[str, float]) -> dict[str, Span]:
 
 
 def _read(path: Path, root: Element) -> Document:
-    if root.tag != "ANNOTATION_DOCUMENT":
-        raise ValueError(f"it is a {root.tag} document")
     # The sound file, where there is one, comes before the video.
     media = sorted(
         root.iter("MEDIA_DESCRIPTOR"), key=lambda m: "audio" not in m.get("MIME_TYPE", "")
     )
     urls = [(m.get(key), m) for m in media for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL")]
     named = {unquote(url).removeprefix("file:"): m for url, m in urls if url}
-    origins = {name: float(m.get("TIME_ORIGIN", 0)) / 1000 for name, m in named.items()}
+    origins = {name: parse_time(m.get("TIME_ORIGIN", "0"), 1000) for name, m in named.items()}
     document = Document(path, media=list(named), origins=origins)
     slots = {
-        slot.attrib["TIME_SLOT_ID"]: int(time) / 1000
+        slot.attrib["TIME_SLOT_ID"]: time
         for slot in root.iter("TIME_SLOT")
         if (time := slot.get("TIME_VALUE"))
     }
@@ -86,32 +62,51 @@ def _read(path: Path, root: Element) -> Document:
         return spans.get(name or "")
 
     for tier in root.iter("TIER"):
-        name = clean_name(tier.attrib["TIER_ID"])
-        speaker = clean_name(tier.get("PARTICIPANT", "")) or interpret(name)[1]
-        label = DEPENDENT if tier.get("PARENT_REF") else ""
-        own = [span_of(a.get("ANNOTATION_ID")) for a in tier.iterfind("ANNOTATION/*")]
-        timed = [span for span in own if span and span[0] <= span[1]]
-        document.intervals += [Interval("", *s, label, speaker, name) for s in dict.fromkeys(timed)]
-        if len(timed) < len(own) and not label:
-            document.warn(f"{len(own) - len(timed)} annotations on '{name}' have no usable times.")
+        name, untimed = clean_name(tier.attrib["TIER_ID"]), 0
+        header = TierHeader(*(clean_name(tier.get(k, "")) for k in ("PARTICIPANT", "PARENT_REF")))
+        document.tiers[name] = header
+        by_span: dict[tuple[float, float], Interval] = {}
+        for annotation in tier.iterfind("ANNOTATION/*"):
+            if not (times := span_of(annotation.get("ANNOTATION_ID"))):
+                untimed += 1
+                continue
+            line, text = line_of(annotation), annotation.findtext("ANNOTATION_VALUE", "")
+            try:
+                span = parse_span(*times, 1000)
+            except BadLine as error:
+                document.problems.append(Problem(str(error), path, line, error=not header.parent))
+                continue
+            # The parts of a subdivision without times make one interval.
+            text = f"{by_span[span].label} {text}" if span in by_span else text
+            label = clean_name(" ".join(text.split()))
+            by_span[span] = Interval("", *span, label, tier=name, line=line)
+        document.intervals += by_span.values()
+        if untimed and not header.parent:
+            document.warn(f"'{name}' has {counted(untimed, 'annotation')} without times.")
     return document
 
 
 def read_eaf(path: Path) -> Document:
     """An annotation without times of its own has those of its parent."""
     try:
-        with reading(path, LARGEST_FILE):
-            parser = ElementTree.XMLParser(target=_LimitedBuilder())
-            return _read(path, ElementTree.parse(path, parser).getroot())
-    except ElementTree.ParseError as error:
-        reason = str(error).split(":")[0]
-        raise InputError(f"{path}, line {error.position[0]}: this is not XML: {reason}.") from None
-    except (ValueError, LookupError) as error:
-        reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path} cannot be read as an ELAN file: {reason}.") from None
+        return _read(path, read_xml(path, "ANNOTATION_DOCUMENT"))
+    except (BadLine, KeyError) as error:
+        reason = f"{error} is missing." if isinstance(error, KeyError) else error
+        raise InputError(f"this cannot be read as an ELAN file: {reason}", path) from None
 
 
-def format_eaf(intervals: list[Interval], media: Path, folder: Path) -> str:
+def _link(media: Path, folder: Path) -> str:
+    """Gives a relative link. One that climbs past the user's own folders would spell out the whole
+    path, so the name alone stands in for it, and ELAN asks where the file is."""
+    media, folder = media.parent.resolve() / media.name, folder.resolve()
+    shared = next((parent for parent in media.parents if folder.is_relative_to(parent)), None)
+    if shared is None or shared == shared.parent or shared in Path.home().parents:
+        return f"./{media.name}"
+    relative = Path(os.path.relpath(media, folder)).as_posix()
+    return relative if relative.startswith("../") else f"./{relative}"
+
+
+def format_eaf(intervals: list[Interval], media: Path, mime_type: str, folder: Path) -> str:
     """`folder` is where the file will lie."""
     root = Element(
         "ANNOTATION_DOCUMENT",
@@ -124,14 +119,9 @@ def format_eaf(intervals: list[Interval], media: Path, folder: Path) -> str:
     root.set("xsi:noNamespaceSchemaLocation", "http://www.mpi.nl/tools/elan/EAFv3.0.xsd")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     # ELAN takes these links as they stand, so they are not percent-encoded.
-    relative = os.path.relpath(media.parent.resolve() / media.name, folder.resolve())
-    suffix = media.suffix.lower()
+    link = _link(media, folder)
     SubElement(
-        header,
-        "MEDIA_DESCRIPTOR",
-        MEDIA_URL=f"file://{media}",
-        MIME_TYPE=MIME_TYPES.get(suffix, "video/*" if suffix in VIDEO_SUFFIXES else "audio/*"),
-        RELATIVE_MEDIA_URL=relative if relative.startswith("../") else f"./{relative}",
+        header, "MEDIA_DESCRIPTOR", MEDIA_URL=link, MIME_TYPE=mime_type, RELATIVE_MEDIA_URL=link
     )
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(intervals))
     order, numbers, slots = SubElement(root, "TIME_ORDER"), count(1), []

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from .document import Document, Interval, Problem
+from ..errors import Problem
+from .document import Document, Interval
 from .text import LATEST_TIME, BadLine, clean_name, numbered_lines, parse_span
 
 RECORDINGS, SEGMENTS, SPEAKERS = "wav.scp", "segments", "utt2spk"

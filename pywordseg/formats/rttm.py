@@ -1,14 +1,12 @@
 """NIST's RTTM files: `SPEAKER recording channel onset duration <NA> <NA> speaker <NA> <NA>`."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
+from .channels import keep_varying_channels, parse_channel
 from .document import Document, Interval
-from .phn import NUMBER
-from .text import BadLine, clean_name, numbered_lines, parse_onset_and_length
+from .text import NUMBER, BadLine, clean_name, numbered_lines, parse_onset_and_length
 
-VOICE_TYPES = frozenset({"FEM", "MAL", "KCHI", "CHI", "OCH", "SPEECH"})
 _OTHER_TYPES = re.compile(
     r";;|#|(SEGMENT|NO_?RT_METADATA|NOSCORE|LEXEME|NON-|SPKR-INFO)|[A-Z/]{2,6}\s"
 )
@@ -33,21 +31,10 @@ def _parse(line: str) -> list[Interval]:
             clean_name(recording),
             *parse_onset_and_length(onset, length),
             speaker="" if speaker == "<NA>" else clean_name(speaker),
-            channel=int(channel) if channel.isdecimal() else 0,
+            channel=parse_channel(channel),
         )
     ]
 
 
 def read_rttm(path: Path) -> Document:
-    document = Document(path).add(numbered_lines(path), _parse)
-    channels: dict[str, set[int]] = defaultdict(set)
-    for turn in document.intervals:
-        channels[turn.recording].add(turn.channel)
-    # Most tools write 1, or 0, whatever they heard. It counts only where it varies.
-    document.intervals = [
-        turn._replace(channel=turn.channel + (0 in own) if len(own) > 1 else 0)
-        for turn in document.intervals
-        for own in [channels[turn.recording]]
-    ]
-    document.roles = all(turn.speaker in VOICE_TYPES for turn in document.intervals)
-    return document
+    return keep_varying_channels(Document(path).add(numbered_lines(path), _parse))

@@ -1,6 +1,7 @@
 """Reading text files, and the names and times in them."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from ..errors import InputError
 
 LARGEST_FILE = 1 << 30
 LATEST_TIME = 1e6
+NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+is_number = re.compile(NUMBER).fullmatch
 
 
 class BadLine(Exception):
@@ -21,10 +24,10 @@ def reading(path: Path, largest: int = LARGEST_FILE) -> Iterator[None]:
     """Refuses an outsize file, and words the system's errors."""
     try:
         if path.stat().st_size > largest:
-            raise InputError(f"{path} is over the limit of {largest >> 20} MB. Split it.")
+            raise InputError(f"this file is over the limit of {largest >> 20} MB. Split it.", path)
         yield
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        raise InputError(f"this cannot be read: {error.strerror}.", path) from None
 
 
 def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
@@ -33,7 +36,7 @@ def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
             return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+        raise InputError("this is not UTF-8. Save it as UTF-8.", path, line) from None
 
 
 def numbered_lines(path: Path) -> list[tuple[int, str]]:

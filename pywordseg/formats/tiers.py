@@ -3,37 +3,43 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .document import Interval
 
-Role = Literal["words", "phones", "utterances", "other"]
+Role = Literal["words", "phones", "utterances", "commentary", "unknown"]
 
 EXPORTED = "pywordseg"
+# No word here is anybody's name. MAUS writes its tiers in capitals, and Mau is a person.
 _NAMES: dict[Role, str] = {
-    "words": r"words?|ort|ort-mau|wrd",
-    "phones": r"phones?|phonemes?|mau|phn",
-    "utterances": r"utterances?|utts?|sentences?|phrases?|te?xt?|transcript(?:ion)?s?|ortho"
-    r"|speech|silences|default|ref|ipus?",
-    "other": r"notes?|comments?|translations?|gloss(?:es)?|syllables?|syll?|tones?|kan|kan-mau"
-    r"|gestures?|ft|noises?|pitch|style|code(?:_num)?|context|on_off|remember-me",
+    "words": r"(?i:words?|wrd|ort-mau)|ORT",
+    "phones": r"(?i:phones?|phonemes?|phn)|MAU",
+    "utterances": r"(?i:utterances?|utts?|sentences?|phrases?|te?xt?|transcript(?:ion)?s?|ortho"
+    r"|speech|silences|default|ref|ipus?)",
+    "commentary": r"(?i:notes?|comments?|translations?|gloss(?:es)?|syllables?|syll|gestures?|ft"
+    r"|noises?|tones|pitch|style|code(?:_num)?|context|on_off|remember-me|kan-mau)|KAN",
 }
 
 
+class TierName(NamedTuple):
+    role: Role
+    speaker: str
+
+
 @cache
-def interpret(name: str) -> tuple[Role, str]:
-    """Understands "words", "Ann - words", "words@Ann" and "Ann"."""
-    if name.startswith(EXPORTED):
-        return "other", ""
+def interpret(name: str) -> TierName:
+    """Understands "words", "Ann - words", "words@Ann", EXMARaLDA's "Ann [v]", and "Ann"."""
     for role, names in _NAMES.items():
-        if re.fullmatch(names, name, re.IGNORECASE):
-            return role, ""
+        if re.fullmatch(names, name):
+            return TierName(role, "")
+    if found := re.fullmatch(r"(.+) \[(\w+)\]", name):
+        return TierName("utterances" if found[2] == "v" else "unknown", found[1])
     for role, names in _NAMES.items():
         for form in (rf"(.*?)\s*[-_:\s]\s*(?:{names})", rf"(?:{names})\s*[-_@:]\s*(.*)"):
-            if found := re.fullmatch(form, name, re.IGNORECASE):
-                return role, found[1]
+            if found := re.fullmatch(form, name):
+                return TierName(role, found[1])
     # Daylong annotation templates mark the speakers of interest with a star.
-    return "utterances", name.rpartition("@")[2].rstrip("*")
+    return TierName("unknown", name.rpartition("@")[2].rstrip("*"))
 
 
 def layered(intervals: Iterable[Interval]) -> dict[str, list[Interval]]:

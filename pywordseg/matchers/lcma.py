@@ -9,11 +9,11 @@ from pydantic import Field
 from ..context import Context
 from ..data import Flags, Frames, Ints, MatchGraph, Reals, offsets_of, ranges
 from ..dtw import Dtw, Matches
+from ..filters import shifted
 from ..interfaces import Plugin
 from ..work import Arrays
 from .exhaustive import MAX_HOURS, sample_pairs, time_all_pairs
 from .pauses import non_speech, relative_loudness
-from .tracks import shifted
 
 CELLS_PER_BLOCK = 2e8
 CALIBRATION_CELLS = 1e8

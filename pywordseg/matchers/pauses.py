@@ -6,7 +6,7 @@ Each would match every other of its kind.
 import numpy as np
 
 from ..data import Flags, Floats, Frames
-from .tracks import dilated, eroded, smoothed
+from ..filters import dilated, eroded, smoothed
 
 LOUD_QUANTILE = 0.9
 DEPTH = 45.0

@@ -117,7 +117,7 @@ function point(at) {
 }
 
 function describeBudget(members) {
-  const lacking = members.filter((f) => !f.place).length;
+  const lacking = members.filter((f) => !f.place && !isRejected(f)).length;
   if (!DATA.chunks.length) return "This report holds no audio.";
   return !lacking ? "" : `${plural(lacking, "fragment")} here cannot be played: the report holds ` +
     `${(DATA.seconds / 60).toFixed(1)} minutes of audio, best clusters first. To hear the rest, run ` +

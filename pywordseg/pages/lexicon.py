@@ -1,20 +1,21 @@
 """The page on which people hear and name a run's clusters."""
 
 import hashlib
-import os
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .. import media, output
+from .. import media, ownership
 from ..clustering import centrality, lexicon_order
-from ..errors import OptionError, OutputError
+from ..errors import OptionError
 from ..formats.table import format_clusters
-from ..labels import marks_by_row, read_labels
+from ..labels import Mark, identity, marks_by_row, read_labels
 from ..paths import Paths, StrPath, as_paths
 from ..pipeline import DEMO
-from ..run_folder import REPORT, Run
+from ..run_folder import REPORT, Run, adopt, source_marks
 from ..settings import General
+from ..spans import Cover
 from ..stored import gold_of, labels_file, opened
 from ..summary import summarise
 from ..workplace import working
@@ -37,7 +38,7 @@ def _contents(run: Run) -> dict[str, Any]:
         "method": [options[stage]["name"] for stage in ("features", "matcher", "clusterer")],
         "counts": run.counts,
         "gold": run.gold is not None,
-        "recordings": [(r.id, r.duration) for r in corpus.recordings],
+        "recordings": [(r.id, r.duration, identity(r).model_dump()) for r in corpus.recordings],
         "speakers": corpus.speakers,
         "clusters": [
             (s.cluster, s.size, s.speakers, s.duration, s.word, s.purity, s.partial)
@@ -52,19 +53,38 @@ def _contents(run: Run) -> dict[str, Any]:
     }
 
 
-def _sound_and_pictures(run: Run, minutes: float, folders: Paths) -> dict[str, Any]:
+def _audible(run: Run, rejected: list[Mark]) -> sound.Audible:
+    """Gives the sound that may leave this machine: the run's utterances, less what was rejected."""
+    banned: dict[str, Cover] = defaultdict(Cover)
+    for mark in rejected:
+        banned[mark.recording].add((mark.start, mark.end))
+    audible: sound.Audible = defaultdict(Cover)
+    for u in run.corpus.utterances:
+        for span in banned[run.corpus.recordings[u.recording].id].gaps((u.start, u.end)):
+            audible[u.recording, u.channel].add(span)
+    return audible
+
+
+def _sound_and_pictures(
+    run: Run, marks: list[Mark], by_row: dict[int, Mark], minutes: float, folders: Paths
+) -> dict[str, Any]:
+    rows, rejected = list(run.lexicon.rows()), {row for row in by_row if by_row[row].rejected}
+    spans = [Mark(recording=rows[k][1], start=rows[k][2], end=rows[k][3]) for k in rejected]
+    audible = _audible(run, spans + [mark for mark in marks if mark.rejected])
     stretches = media.stretches_of(run.lexicon, sound.CONTEXT)
     merit = centrality(run.clusters, run.graph)[lexicon_order(run.graph.fragments, run.clusters)]
-    matches = pictures.best_matches(run)
+    matches = pictures.best_matches(run, rejected)
     shown = [row for pair in matches.values() for row in pair]
     merit[shown] += merit.max(initial=0)
-    chosen = sound.choose(run.lexicon, stretches, merit, 60 * minutes)
+    chosen = sound.choose(run.lexicon, stretches, merit, rejected, 60 * minutes)
     with working(General(), progress=False) as context:
         wanted = [stretch.recording for stretch in (*chosen, *(stretches[row] for row in shown))]
-        files = media.locate(run.corpus, wanted, as_paths(folders), context)
-        return sound.embed(files, chosen, stretches, context)._asdict() | {
-            "pictures": pictures.draw(run, matches, files, context)
-        }
+        files = media.locate(run, wanted, as_paths(folders), context)
+        embedded = sound.embed(files, chosen, stretches, audible, context)
+        drawn = pictures.draw(run, matches, files, audible, context)
+    for row in rejected:
+        embedded.places[row] = None
+    return embedded._asdict() | {"pictures": drawn}
 
 
 def report(
@@ -75,9 +95,11 @@ def report(
     labels: StrPath | None = None,
     audio: Paths = (),
     audio_minutes: float = AUDIO_MINUTES,
+    force: bool = False,
 ) -> Path:
     """Writes the page, by default into the run's folder. `audio` is where the recordings are
-    now, if they have moved. With `audio_minutes` of 0, nothing made from the sound is in it."""
+    now, if they have moved. With `audio_minutes` of 0, nothing made from the sound is in it.
+    `force` replaces a report of another run."""
     run = opened(source)
     run = replace(run, gold=gold_of(run, gold))
     if not 0 <= audio_minutes <= MOST_AUDIO_MINUTES:
@@ -86,15 +108,19 @@ def report(
         raise OptionError("This run has no folder, so say where its report goes.")
     path = Path(out or run.folder or "")
     path = path / REPORT if path.is_dir() else path
-    if os.path.lexists(path) and not output.is_own_page(path):
-        raise OutputError(f"{path} is not a report, and would be lost. Choose another --out.")
+    if run.folder and path.absolute() == (run.folder / REPORT).absolute():
+        adopt(run.folder)
+    ownership.require_room(
+        path.parent, f"report {path.name}", [path.name], source_marks(run), force
+    )
     data = _contents(run) | {"chunks": [], "places": [], "seconds": 0, "pictures": {}}
     saved = labels_file(run, labels)
-    marks = marks_by_row(run, read_labels(saved)) if saved else {}
-    data["marks"] = {row: (mark.label, mark.rejected) for row, mark in marks.items()}
+    marks = read_labels(saved, run) if saved else []
+    by_row = marks_by_row(run, marks)
+    data["marks"] = {row: (mark.label, mark.rejected) for row, mark in by_row.items()}
     if audio_minutes and media.has_audio(run.corpus):
-        data |= _sound_and_pictures(run, audio_minutes, audio)
+        data |= _sound_and_pictures(run, marks, by_row, audio_minutes, audio)
     scripts = ("marks.js", "sound.js", "drawing.js", "lexicon.js")
     text = page.render(f"{data['name']} - pywordseg", page.asset("lexicon.html"), scripts, data)
-    output.replace_file(path, text.encode(errors="replace"))
+    ownership.write_file(path, "report", text.encode(errors="replace"), source_marks(run), force)
     return path

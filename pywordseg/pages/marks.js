@@ -55,8 +55,10 @@ function downloadLabels() {
       .map((f) => ({ recording: f.recording, start: f.start, end: f.end, label, rejected: isRejected(f) }))
       .filter((mark) => mark.label || mark.rejected);
   });
+  const used = new Set(marked.map((mark) => mark.recording));
+  const recordings = Object.fromEntries(DATA.recordings.filter(([id]) => used.has(id)).map(([id, , identity]) => [id, identity]));
   const link = document.createElement("a");
-  const text = JSON.stringify({ format: 1, fragments: marked }, null, 1);
+  const text = JSON.stringify({ format: 1, fragments: marked, recordings }, null, 1);
   link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
   link.download = "labels.json";
   link.click();

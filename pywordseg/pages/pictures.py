@@ -13,9 +13,10 @@ from ..data import Clip, Frames
 from ..dtw import Dtw
 from ..errors import PywordsegError
 from ..excerpts import with_clips
-from ..media import Stretch, read_stretches, stretches_of
+from ..media import Stretch, muted, read_stretches, stretches_of
 from ..run_folder import Run
 from ..transcription import Transcription, overlapping
+from .sound import Audible
 
 LEADING = 30
 MARGIN = 0.25
@@ -24,13 +25,14 @@ SURROUNDINGS = 1.5
 MOST_PIXELS = 200
 
 
-def best_matches(run: Run) -> dict[int, tuple[int, int]]:
+def best_matches(run: Run, rejected: set[int]) -> dict[int, tuple[int, int]]:
     """For each leading cluster, the two rows of the lexicon that its best edge joins."""
     graph, order = run.graph, lexicon_order(run.graph.fragments, run.clusters)
     row = np.zeros(len(run.clusters), np.int64)
     row[order] = np.arange(len(order))
     cluster = run.clusters[graph.edges[:, 0]]
     wanted = np.flatnonzero(inner_edges(run.clusters, graph) & (cluster > 0) & (cluster <= LEADING))
+    wanted = wanted[~np.isin(row[graph.edges[wanted]], list(rejected)).any(axis=1)]
     ranked = wanted[np.lexsort((-graph.distortion[wanted], graph.similarity[wanted]))]
     return {
         int(cluster[e]): (int(row[graph.edges[e, 0]]), int(row[graph.edges[e, 1]])) for e in ranked
@@ -64,15 +66,25 @@ def _axis(
 
 
 def draw(
-    run: Run, matches: dict[int, tuple[int, int]], files: dict[int, Path], context: Context
+    run: Run,
+    matches: dict[int, tuple[int, int]],
+    files: dict[int, Path],
+    audible: Audible,
+    context: Context,
 ) -> dict[int, dict[str, Any]]:
     if not matches:
         return {}
     lexicon, rows = run.lexicon, [row for pair in matches.values() for row in pair]
     everywhere = stretches_of(lexicon, SURROUNDINGS)
-    stretches: list[Stretch] = [everywhere[row] for row in rows]
+    stretches: list[Stretch] = []
+    for row in rows:
+        own, wide = run.corpus.utterances[lexicon.utterance[row]], everywhere[row]
+        stretches.append(
+            wide._replace(start=max(wide.start, own.start), end=min(wide.end, own.end))
+        )
 
     def clip(k: int, samples: Any) -> Clip:
+        samples = muted(samples, stretches[k], audible[stretches[k][:2]])
         return Clip(samples, run.corpus.recordings[stretches[k].recording], stretches[k].start)
 
     speakers = run.corpus.speaker_index[lexicon.utterance[rows]].tolist()

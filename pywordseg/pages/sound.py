@@ -12,7 +12,8 @@ import soundfile
 
 from ..context import Context
 from ..data import SAMPLE_RATE, Floats, Lexicon, Reals, offsets_of
-from ..media import Stretch, read_stretches
+from ..media import Stretch, muted, read_stretches
+from ..spans import Cover
 
 CONTEXT = 0.6
 # Every cluster gets this many of its most central fragments before any gets more.
@@ -22,6 +23,9 @@ TICK = 0.2
 CHUNK_SECONDS = 15
 COMPRESSION = 0.8
 PEAK, MOST_GAIN = 0.8, 30.0
+
+Audible = dict[tuple[int, int], Cover]
+"""The stretches that may be played, by recording and channel."""
 
 
 class Sound(NamedTuple):
@@ -38,10 +42,13 @@ def _ticks(stretch: Stretch) -> set[tuple[int, int, int]]:
 
 
 def choose(
-    lexicon: Lexicon, stretches: Sequence[Stretch], merit: Reals, seconds: float
+    lexicon: Lexicon, stretches: Sequence[Stretch], merit: Reals, rejected: set[int], seconds: float
 ) -> list[Stretch]:
     """Joined stretches, in order, of at most this many seconds in all."""
-    ranked = [sorted(rows, key=lambda row: -merit[row]) for rows in lexicon.clusters.values()]
+    ranked = [
+        sorted((r for r in rows if r not in rejected), key=lambda row: -merit[row])
+        for rows in lexicon.clusters.values()
+    ]
     queue = [r for rows in ranked for r in rows[:FIRST_FEW]]
     queue += [r for rows in ranked for r in rows[FIRST_FEW:]]
     held: set[tuple[int, int, int]] = set()
@@ -58,7 +65,7 @@ def choose(
     return chosen
 
 
-def _levelled(_: int, samples: Floats) -> Floats:
+def _levelled(samples: Floats) -> Floats:
     return samples * np.float32(PEAK / max(np.abs(samples).max(initial=0), PEAK / MOST_GAIN))
 
 
@@ -75,9 +82,16 @@ def _encode(clips: Sequence[Floats]) -> str:
 
 
 def embed(
-    files: dict[int, Path], chosen: list[Stretch], stretches: Sequence[Stretch], context: Context
+    files: dict[int, Path],
+    chosen: list[Stretch],
+    stretches: Sequence[Stretch],
+    audible: Audible,
+    context: Context,
 ) -> Sound:
-    clips = read_stretches(files, chosen, _levelled, context)
+    def clip(k: int, samples: Floats) -> Floats:
+        return _levelled(muted(samples, chosen[k], audible[chosen[k][:2]]))
+
+    clips = read_stretches(files, chosen, clip, context)
     starts = offsets_of([len(clip) for clip in clips]) / SAMPLE_RATE
     _, firsts, chunk = np.unique(
         starts[:-1] // CHUNK_SECONDS, return_index=True, return_inverse=True

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import contracts, output, settings
+from .. import contracts, ownership, settings
+from ..checksums import digest
 from ..context import Context
 from ..formats.count_table import read_count_table
 from ..formats.table import format_spreadsheet
@@ -44,27 +45,29 @@ def classes(
     out: StrPath | None = None,
     format: str | None = None,
     speakers: Sequence[str] = (),
+    force: bool = False,
     **options: Any,
 ) -> SoundClasses:
     """The sound classes of files or folders, or else of `text`. A table of class bigram counts
-    gives its statistics alone. `options` are components, classes and normalise."""
+    gives its statistics alone. `options` are components, classes and normalise. `force` replaces
+    the classes of another text in `out`."""
     given = {name: value for name, value in options.items() if value is not None}
     chosen, paths = settings.validated(ClassOptions, given, "classes"), as_paths(transcripts)
     files = {}
     if len(paths) == 1 and not format and (table := read_count_table(paths[0])):
         found = SoundClasses(*table, classes={})
+        source = digest(table)
     else:
         selection = settings.validated(Selection, {"speakers": speakers}, "classes")
         transcript, _ = read_transcripts(paths, format, selection, text=text)
+        source = digest(transcript)
         found = induce(transcript.inventory, count_bigrams(transcript), chosen)
         if out is not None:
             stage = settings.configure("segmenters", "class-automaton", given)
             learned = contracts.learn(stage, transcript, Context())
-            files[model.FILE] = model.Model.of(stage, transcript.inventory, learned).encode()
+            files[model.FILE] = model.Model.of(stage, transcript, learned).encode()
     if out is not None:
         files |= {f"{name}.csv": format_spreadsheet(rows).encode() for name, rows in _tables(found)}
         files[PAGE] = render(found, paths[0].name if paths else "text").encode(errors="replace")
-        output.write_files(
-            Path(out), "classes" if found.analysis else "counts", files, files.items()
-        )
+        ownership.write_files(Path(out), "classes", files.items(), [source], force)
     return found

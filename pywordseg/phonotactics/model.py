@@ -2,14 +2,15 @@
 
 import json
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
-from .. import output
-from ..errors import InputError, OutputError
+from .. import ownership
+from ..checksums import digest
+from ..data import Transcript
+from ..errors import InputError
 from ..formats.text import read_text
 from ..interfaces import Learned, Segmenter
 from ..settings import Stage
@@ -26,11 +27,19 @@ class Model(BaseModel, frozen=True):
     options: dict[str, Any]
     phones: tuple[str, ...]
     learned: dict[str, Any]
+    text: str = ""
+    """A hash of the text that it was learned from."""
 
     @classmethod
-    def of(cls, stage: Stage[Segmenter], phones: tuple[str, ...], learned: Learned) -> Self:
+    def of(cls, stage: Stage[Segmenter], transcript: Transcript, learned: Learned) -> Self:
         options = {key: value for key, value in stage.record().items() if key != "name"}
-        return cls(segmenter=stage.name, options=options, phones=phones, learned=learned)
+        return cls(
+            segmenter=stage.name,
+            options=options,
+            phones=transcript.inventory,
+            learned=learned,
+            text=digest(transcript),
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -49,12 +58,8 @@ class Model(BaseModel, frozen=True):
     def encode(self) -> bytes:
         return self.model_dump_json().encode()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Replaces an earlier model, and no other file."""
-        if os.path.lexists(path):
-            earlier = None
-            with suppress(InputError):
-                earlier = Path(path).is_file() and self.load(path)
-            if not earlier:
-                raise OutputError(f"{path} is not a model, and would be lost. Choose another name.")
-        output.replace_file(Path(path), self.encode())
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Replaces a model of the same text, or with `force` of any text, and no other file."""
+        ownership.write_file(
+            Path(path), "model", self.encode(), [self.text or digest(self.learned)], force
+        )

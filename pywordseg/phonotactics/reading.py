@@ -1,6 +1,5 @@
 """Reads phone transcripts of any format, and keeps their word marks apart."""
 
-import logging
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -12,21 +11,19 @@ import numpy as np
 
 from ..data import SILENCE, Alignment, Flags, Transcript
 from ..discovery import walk
-from ..errors import InputError, OptionError, some
+from ..errors import InputError, OptionError, Problem, some, warn
 from ..formats.chat import read_chat_phones
-from ..formats.document import Problem
 from ..formats.phone_text import FOREIGN, FORMS, Words, guess_form, parse_line, split_phones
 from ..formats.text import BadLine, read_text
-from ..gold import READERS, read_gold
+from ..gold import read_gold
+from ..gold_files import READERS, read_gold_file
+from ..problems import report_problems
 from ..selection import Selection
-from ..survey import report
 
 MOST_PHONES = 1000
 LARGEST_TEXT = 256 << 20
 # In timed phones, a pause of this many seconds ends an utterance.
 PAUSE = 0.15
-
-log = logging.getLogger("pywordseg")
 
 
 class Part(NamedTuple):
@@ -45,7 +42,7 @@ def joined(parts: Sequence[Part]) -> tuple[Transcript, Flags | None]:
             f"{MOST_PHONES}. If its spaces part words, use --format chars."
         )
     if len(marked := {part.marked for part in parts if part.utterances}) > 1:
-        log.warning("Only some of the files mark words, so there are no scores.")
+        warn("Only some of the files mark words, so there are no scores.")
     if marked != {True}:
         return transcript, None
     ends = np.zeros(len(transcript.phones), bool)
@@ -133,6 +130,16 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
         yield from listed or [path]
 
 
+def _without_phones(files: Sequence[Path], selection: Selection) -> list[Problem]:
+    """A TextGrid holds its words and phones together, so one that has no phones is of no use."""
+    grids = [file for file in files if file.suffix.lower() == ".textgrid"]
+    return [
+        Problem("this has no tier named phones, so it is not used.", file, error=False)
+        for file in grids
+        if not any(i.tier == "phones" for i in read_gold_file(file, selection.silences).intervals)
+    ]
+
+
 def read_transcripts(
     paths: Sequence[Path],
     form: str | None,
@@ -157,7 +164,8 @@ def read_transcripts(
     for files in folders.values():
         problems: list[Problem] = []
         gold = read_gold(files, None, selection, problems, speakers_apart=True)
-        report(problems, selection.skip_bad)
+        problems += _without_phones(files, selection)
+        report_problems(problems, selection.skip_bad)
         parts.append(_aligned(gold, selection.speakers))
     if not any(part.utterances for part in parts):
         whose = f" of {some(selection.speakers)}" if selection.speakers else ""

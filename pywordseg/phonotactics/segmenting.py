@@ -1,6 +1,5 @@
 """Segments phone transcripts into words."""
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 from .. import contracts, settings
 from ..context import Context
 from ..data import Flags, Transcript
-from ..errors import InputError, OptionError, PluginError, some
+from ..errors import InputError, OptionError, PluginError, some, warn
 from ..interfaces import Scores, Segmenter
 from ..paths import Paths, StrPath, as_paths
 from ..settings import Choice, General, Stage
@@ -20,8 +19,6 @@ from .model import Model
 
 DEFAULT_SEGMENTER = "lexicon"
 STREAM = "standard input"
-
-log = logging.getLogger("pywordseg")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +78,7 @@ class Parser:
 
     def parse(self, transcript: Transcript, gold: Flags | None = None) -> Segmentation:
         if unseen := [phone for phone in transcript.inventory if phone not in self._met]:
-            log.warning("The model has not seen these phones: %s.", some(unseen, 20))
+            warn(f"The model has not seen these phones: {some(unseen, 20)}.")
             self._met.update(unseen)
         ends = self._parse(transcript)
         scores = None if gold is None else scoring.score(transcript, ends, gold)
@@ -133,6 +130,6 @@ def segment(
     transcript, gold = reading.read_transcripts(as_paths(transcripts), format, general, known, text)
     if stage:
         learned = contracts.learn(stage, transcript, Context(general.threads, general.seed))
-        parser = Parser(Model.of(stage, transcript.inventory, learned), segmenter)
+        parser = Parser(Model.of(stage, transcript, learned), segmenter)
     assert parser
     return parser.parse(transcript, gold)

@@ -21,6 +21,9 @@ NEW_WORD_LENGTH_SHARE = 0.35
 NEW_WORDS_PER_TYPE = 1.6
 # A count is less the token's own share, and is trusted by half at this size.
 OWN_SHARE, HALF_TRUSTED = 0.5, 16
+# Where utterances are long or few, their edges say little. A finality then backs off by enough
+# tokens to expect this many ends, and the edges are made up to this many from the phones at large.
+FINALITY_ENDS, FEWEST_EDGES = 0.1, 100
 LEAST_COUNT = 0.02
 PHONES_AT_ONCE = 200_000
 _HASH = 0x9E3779B97F4A7C15
@@ -81,13 +84,18 @@ class LexiconLearner(Plugin):
         strings = forms.strings
         cues = FREE_LEFT * strings.autonomy(strings.suffix)
         cues += FREE_RIGHT * strings.autonomy(strings.prefix)
-        cues += FINALITY * strings.finality(rate, FINALITY_BACKOFF) + self.bias
+        cues += (
+            FINALITY * strings.finality(rate, max(FINALITY_BACKOFF, FINALITY_ENDS / rate))
+            + self.bias
+        )
         listed = np.exp(cues - forms.vowel_cost - forms.length_cost)
 
         # At first a word starts and ends as an utterance does, once in four phones.
         bigrams = counts.astype(np.float64)
-        bigrams[-1] /= 4 * rate
-        bigrams[:, -1] /= 4 * rate
+        unigrams = shares(counts[:-1].sum(axis=1))
+        for edge in (bigrams[-1, :-1], bigrams[:-1, -1]):
+            edge += max(FEWEST_EDGES - len(transcript), 0) * unigrams
+            edge *= len(transcript.phones) / 4 / edge.sum()
         weights = np.exp(forms.score(bigrams, 1) + cues + FIRST_BIAS)
         for _ in range(self.passes):
             expected = _core.expected_counts(strings.at, weights)

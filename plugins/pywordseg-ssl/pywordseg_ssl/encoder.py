@@ -26,6 +26,15 @@ def _device(wanted: str) -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def _standardises(name: str, config: transformers.PretrainedConfig) -> bool:
+    """Whether the model was trained on audio of zero mean and unit variance."""
+    try:
+        return bool(transformers.Wav2Vec2FeatureExtractor.from_pretrained(name).do_normalize)
+    except OSError:
+        # Without a preprocessor's file, layer norms in the convolutions show it. data2vec has them.
+        return getattr(config, "feat_extract_norm", "layer") == "layer"
+
+
 class Encoder:
     def __init__(self, name: str, layer: int | None, device: str) -> None:
         verbosity = transformers.logging.get_verbosity()
@@ -49,8 +58,7 @@ class Encoder:
             transformers.logging.set_verbosity(verbosity)
         if missing := set(loaded["missing_keys"]) - {TRAINING_ONLY}:
             raise InputError(f"The model {name} lacks weights, such as {min(missing)}.")
-        # Models with layer norms in their convolutions were trained on standardised audio.
-        self.standardise = config.feat_extract_norm == "layer"
+        self.standardise = _standardises(name, config)
         self.hop = math.prod(config.conv_stride)
         self.step = self.hop / RATE
         self.reach = 1 + sum(

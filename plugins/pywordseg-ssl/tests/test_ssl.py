@@ -20,6 +20,7 @@ CLIP = Clip(SOUND, Recording("noise"), 0.0)
 
 def tiny(folder, family, large=False):
     """A model of this family with random weights."""
+    norms = {"do_stable_layer_norm": large, "feat_extract_norm": "layer" if large else "group"}
     config = transformers.AutoConfig.for_model(
         family,
         hidden_size=32,
@@ -28,8 +29,7 @@ def tiny(folder, family, large=False):
         intermediate_size=32,
         conv_dim=[16] * 7,
         num_conv_pos_embeddings=16,
-        do_stable_layer_norm=large,
-        feat_extract_norm="layer" if large else "group",
+        **({} if family == "data2vec-audio" else norms),
     )
     model = transformers.AutoModel.from_config(config).eval()
     model.save_pretrained(folder)
@@ -46,6 +46,17 @@ def test_a_layer_is_what_transformers_gives(tmp_path, family, large):
     for layer in (1, 2):
         values = SelfSupervised(model=str(tmp_path), layer=layer, cache="off").extract(CLIP)
         np.testing.assert_allclose(values, states.hidden_states[layer][0], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("family", "normalise"), [("wav2vec2", True), ("hubert", False), ("data2vec-audio", None)]
+)
+def test_the_audio_is_standardised_as_the_model_asks(tmp_path, family, normalise):
+    tiny(tmp_path, family, large=normalise is False)
+    if normalise is not None:
+        transformers.Wav2Vec2FeatureExtractor(do_normalize=normalise).save_pretrained(tmp_path)
+    assert Encoder(str(tmp_path), 1, "cpu").standardise is (normalise is not False)
+    assert SelfSupervised(model=str(tmp_path), cache="off").extract(CLIP).shape == (250, 32)
 
 
 def test_chunks_keep_their_place_in_time(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...data import Floats, Reals
 from ...dtw import Paths
-from ..tracks import dilated, shifted, smoothed, standardised
+from ...filters import dilated, shifted, smoothed, standardised
 from .space import Space, merit
 
 # The weight of each cue.

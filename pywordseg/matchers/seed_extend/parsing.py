@@ -10,8 +10,8 @@ from ... import _core
 from ...context import Context
 from ...data import Flags, Floats, Frames, Ints, Reals, offsets_of, ranges
 from ...dtw import Paths
+from ...filters import dilated
 from ...scratch import release
-from ..tracks import dilated
 from .boundaries import match_weights
 from .space import Space
 
@@ -24,7 +24,6 @@ BOUNDARY_WEIGHT, FEE = 3.0, 1.5
 LENGTH_SPREAD, WORST_LENGTH = 0.5, -2.5
 VOTE_WEIGHT, VOTE_UNIT, MATCH_VOTE = 3.4, 0.5, 0.7
 ROUNDS = 3
-FORBIDDEN = -1e4
 
 
 class Images(NamedTuple):
@@ -101,7 +100,10 @@ def parse(space: Space, scores: Floats, projector: Projector, word_length: float
     prior = np.maximum(-0.5 * (np.log(seconds / word_length) / LENGTH_SPREAD) ** 2, WORST_LENGTH)
     prior += BOUNDARY_WEIGHT * np.where(forced, 0, scores.take(cuts, mode="clip"))[ends] - FEE
     passed = np.cumsum(forced)
-    prior[(passed[ends - 1] > passed[:-1, None]) | (seconds > LONGEST)] = FORBIDDEN
+    forbidden = (passed[ends - 1] > passed[:-1, None]) | (seconds > LONGEST)
+    # The arc to the next cut stays open however long it is, so that some path always exists.
+    forbidden[:, 0] = False
+    prior[forbidden] = -np.inf
     nearest = np.searchsorted((cuts[1:] + cuts[:-1]) / 2, np.arange(len(scores) + 1))
 
     def tally(spans: Ints, weights: Reals) -> Floats:
@@ -113,7 +115,9 @@ def parse(space: Space, scores: Floats, projector: Projector, word_length: float
     def best_pieces(votes: Floats) -> Ints:
         chosen = cuts[_core.best_cuts(prior + VOTE_WEIGHT * seconds * np.log1p(votes / VOTE_UNIT))]
         pieces = np.column_stack([chosen[:-1], chosen[1:]])
-        return pieces[(np.diff(chosen) >= frames.count(SHORTEST)) & ~space.ignored[chosen[:-1]]]
+        lengths = np.diff(chosen)
+        fits = (lengths >= frames.count(SHORTEST)) & (lengths <= frames.count(LONGEST))
+        return pieces[fits & ~space.ignored[chosen[:-1]]]
 
     own_votes = np.repeat(MATCH_VOTE * np.sqrt(projector.weights), 2)
     whole_matches = tally(projector.matches.spans.reshape(-1, 2), own_votes)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data import Floats
+from .data import Floats
 
 Track = TypeVar("Track", bound=NDArray[Any])
 
