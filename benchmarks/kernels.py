@@ -19,8 +19,8 @@ from dtaidistance import dtw_ndim
 from threadpoolctl import threadpool_limits
 
 import pywordseg
-from pywordseg.dtw import coarse_dims
-from pywordseg.pipeline import DEMO
+from pywordseg.api.pipeline import DEMO
+from pywordseg.dtw.search import coarse_dims
 
 DIMS = 24
 FRAMES = 300

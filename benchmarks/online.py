@@ -11,8 +11,8 @@ import numpy as np
 import soundfile
 
 import pywordseg
+from pywordseg.matchers.incremental_options import hear_all
 from pywordseg.matchers.prototypes import CorpusLearner, Prototypes
-from pywordseg.matchers.rules import hear_all
 from pywordseg.matchers.segdtw import SegmentalDtw
 
 context = pywordseg.Context(threads=1)

@@ -15,9 +15,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import pywordseg
-from pywordseg.dtw import unit
+from pywordseg.dtw.query import Ranker
+from pywordseg.dtw.search import unit
 from pywordseg.formats.phn import read_phn
-from pywordseg.ranking import Ranker
 
 TOP = 100
 corpus, frames = pywordseg.listen(sys.argv[1])

@@ -1,6 +1,6 @@
 """The built-in presets."""
 
-from .interfaces import Preset
+from .plugin.protocols import Preset
 
 DEFAULT = Preset(
     "The most whole words in the least time, with nothing to tune.",

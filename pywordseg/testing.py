@@ -17,16 +17,18 @@ from typing import Any
 
 import numpy as np
 
-from . import audio, contracts, registry, settings
-from .checksums import digest
-from .context import Context
+from .api.pipeline import DEMO, listen, run
+from .audio import decode as audio
 from .data import SAMPLE_RATE, Clip, Frames, MatchGraph, Recording, Transcript
 from .errors import PluginError, PywordsegError
-from .excerpts import with_clips
-from .interfaces import Plugin
-from .pipeline import DEMO, listen, run
-from .run_folder import Run
-from .settings import Stage
+from .parallel.context import Context
+from .plugin import contracts, registry
+from .plugin.protocols import Plugin
+from .results.run import Run
+from .stages import settings
+from .stages.frontend.clips import with_clips
+from .stages.settings import Stage
+from .storage.checksums import digest
 
 SCENE = DEMO / "3-toys.ogg"
 

@@ -14,7 +14,7 @@ import numpy as np
 from reference.dtw import to_matches
 
 from pywordseg import _core
-from pywordseg.dtw import Dtw, GainDtw, Paths
+from pywordseg.dtw.search import Dtw, GainDtw, Paths
 
 
 class InProcess:

@@ -8,8 +8,8 @@ import soundfile
 
 import pywordseg
 from pywordseg import plugins
+from pywordseg.corpus.gold import read_gold
 from pywordseg.data import Corpus, Frames, Lexicon, Recording, Utterance, offsets_of
-from pywordseg.gold import read_gold
 
 DEMO = Path(pywordseg.__file__).parent / "demo"
 RATE = 16_000

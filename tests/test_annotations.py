@@ -29,12 +29,12 @@ from synthetic import RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError, OptionError
-from pywordseg.annotation_files import BY_SUFFIX
+from pywordseg.corpus.annotation_files import BY_SUFFIX
+from pywordseg.corpus.gold_files import READERS as GOLD_READERS
 from pywordseg.formats.class_file import read_class_file
 from pywordseg.formats.document import read_document
 from pywordseg.formats.eaf import read_eaf
 from pywordseg.formats.kaldi import read_kaldi
-from pywordseg.gold_files import READERS as GOLD_READERS
 
 READERS = {suffix: form.reader for suffix, form in BY_SUFFIX.items()}
 

@@ -56,9 +56,9 @@ def tasks_done(cluster):
 def test_workers_give_the_local_result(cluster, tmp_path, monkeypatch, choices):
     monkeypatch.chdir(tmp_path)
     local, before = pywordseg.run(DEMO, **choices), tasks_done(cluster)
-    monkeypatch.setattr("pywordseg.contracts.extract", None)  # none of this may happen here
+    monkeypatch.setattr("pywordseg.plugin.contracts.extract", None)  # none of this may happen here
     for name in ("grow_seeds", "align_whole"):
-        monkeypatch.setattr(f"pywordseg.dtw.GainDtw.{name}", None)
+        monkeypatch.setattr(f"pywordseg.dtw.search.GainDtw.{name}", None)
     shared = pywordseg.run(DEMO, scheduler=cluster.client, **choices)
     assert format_clusters(shared.lexicon) == format_clusters(local.lexicon)
     assert tasks_done(cluster) > before + 8
@@ -99,7 +99,7 @@ def test_nothing_listens_beyond_loopback(cluster):
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
-    monkeypatch.setattr("pywordseg.workers.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("pywordseg.parallel.dask.CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(WorkerError, match="No Dask scheduler"):

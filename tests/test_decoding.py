@@ -12,7 +12,7 @@ from annotating import problems_of, table, textgrid, turns_of, write
 from synthetic import RATE, demo_speech, write_audio
 
 import pywordseg
-from pywordseg import audio
+from pywordseg.audio import decode as audio
 
 SPEECH = demo_speech(40)
 

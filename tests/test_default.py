@@ -14,9 +14,9 @@ from synthetic import DEMO, RATE, babble, built_in, demo_speech, frames_of, writ
 
 import pywordseg
 from pywordseg import Clip, Context, Recording, _core
-from pywordseg.dtw import Paths
+from pywordseg.audio.filters import dilated, eroded
+from pywordseg.dtw.search import Paths
 from pywordseg.features.mfcc import Mfcc
-from pywordseg.filters import dilated, eroded
 from pywordseg.formats.phn import read_phn
 from pywordseg.matchers.seed_extend import SeedExtend
 from pywordseg.matchers.seed_extend.growth import grow_matches

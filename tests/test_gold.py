@@ -11,7 +11,7 @@ from synthetic import write_audio
 
 import pywordseg
 from pywordseg import Corpus, Recording, Selection, Utterance
-from pywordseg.gold import read_gold
+from pywordseg.corpus.gold import read_gold
 
 
 def lines(form, phones):

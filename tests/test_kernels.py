@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from reference import dtw as reference
 from synthetic import babble, frames_of
 
-from pywordseg.dtw import Dtw
+from pywordseg.dtw.search import Dtw
 
 seeds = st.integers(0, 2**32)
 # Lengths around each vector width matter most.

@@ -9,9 +9,9 @@ from synthetic import RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import Clip, InputError, Recording
-from pywordseg.discovery import find_sources
+from pywordseg.audio.vad import SpeechDetector
+from pywordseg.corpus.files import find_sources
 from pywordseg.features.mfcc_5ms import Mfcc5ms
-from pywordseg.speech import SpeechDetector
 
 
 def speech_mask(corpus):

@@ -10,7 +10,10 @@ import soxr
 from synthetic import DEMO, RATE, demo_speech, write_audio
 
 import pywordseg
-from pywordseg import InputError, OptionError, Plugin, helpers, schedule, scratch
+from pywordseg import InputError, OptionError, Plugin
+from pywordseg.parallel import processes as helpers
+from pywordseg.stages.frontend import chunks as schedule
+from pywordseg.storage import memmap as scratch
 
 
 class Waveform(Plugin):
@@ -68,7 +71,7 @@ def test_arrays_on_disk_change_no_result(monkeypatch, preset):
     in_memory = list(pywordseg.run(DEMO, preset=preset).lexicon.rows())
     monkeypatch.setattr(scratch, "LARGE", 1000)
     monkeypatch.setattr(scratch, "PIECE", 50_000)
-    monkeypatch.setattr("pywordseg.dtw.PATHS_AT_ONCE", 500)
+    monkeypatch.setattr("pywordseg.dtw.search.PATHS_AT_ONCE", 500)
     assert list(pywordseg.run(DEMO, preset=preset).lexicon.rows()) == in_memory
 
 
@@ -90,14 +93,14 @@ def test_an_exhaustive_run_is_estimated_or_refused(cli, choice):
 
 
 def test_the_refusal_comes_before_any_listening(monkeypatch):
-    monkeypatch.setattr("pywordseg.pipeline.gather", None)
+    monkeypatch.setattr("pywordseg.api.pipeline.gather", None)
     with pytest.raises(OptionError, match="--preset default"):
         pywordseg.run(preset="park-glass", options={"matcher.max_hours": 0.01})
 
 
 def test_helper_processes_hear_the_same_and_report_bad_files(tmp_path, monkeypatch):
     alone = pywordseg.listen(DEMO, threads=1)
-    monkeypatch.setattr("pywordseg.gathering.SECONDS_PER_PROCESS", 1)
+    monkeypatch.setattr("pywordseg.stages.frontend.assemble.SECONDS_PER_PROCESS", 1)
     monkeypatch.setattr(helpers, "_ask", asked := Mock(wraps=helpers._ask))
     helped = pywordseg.listen(DEMO, threads=3)
     assert asked.call_count >= 2

@@ -8,8 +8,8 @@ from synthetic import DEMO
 import pywordseg
 from pywordseg import Context, InputError, OnlineLearner
 from pywordseg.evaluators.zerospeech import ZeroSpeech
+from pywordseg.matchers.incremental_options import hear_all
 from pywordseg.matchers.prototypes import CorpusLearner, Prototypes
-from pywordseg.matchers.rules import hear_all
 
 
 @pytest.fixture(scope="module")

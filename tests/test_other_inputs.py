@@ -7,7 +7,7 @@ from annotating import problems_of, recording, table, write
 from synthetic import RATE, demo_speech
 
 import pywordseg
-from pywordseg import audio
+from pywordseg.audio import decode as audio
 
 
 def encode(path, samples, delay=0):

@@ -44,7 +44,7 @@ def test_a_plugins_helper_module_is_part_of_its_identity(tmp_path):
         "import pywordseg\nclass Mine(pywordseg.Plugin):\n def cluster(s, g, c): import helper",
     )
     script = (
-        "import mine, pywordseg.settings as s\n"
+        "import mine, pywordseg.stages.settings as s\n"
         "print(s.configure('clusterers', mine.Mine(), {}).identity())"
     )
 

@@ -14,7 +14,7 @@ from synthetic import DEMO, RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError, OutputError
-from pywordseg.audio import lag as audio_lag
+from pywordseg.audio.decode import lag as audio_lag
 
 HOSTILE = "</script><img src=x onerror=window.hit=1>[b]"
 SPY = """

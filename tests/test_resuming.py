@@ -13,15 +13,18 @@ import pytest
 from synthetic import DEMO, built_in, demo_speech, write_audio
 
 import pywordseg
-from pywordseg import contracts, work
+from pywordseg.api.workspace import WORK
 from pywordseg.formats.table import format_clusters
-from pywordseg.matchers import lcma, rules
-from pywordseg.workplace import WORK
+from pywordseg.matchers import incremental_options as rules
+from pywordseg.matchers import lcma
+from pywordseg.plugin import contracts
+from pywordseg.storage import checkpoints as work
 
 # The command line, but it signals itself once so many blocks have been saved.
 SIGNALLED = """
 import itertools, os, signal, sys
-from pywordseg import cli, work
+from pywordseg import cli
+from pywordseg.storage import checkpoints as work
 signal.signal(signal.SIGINT, signal.default_int_handler)
 number, after = int(sys.argv.pop(1)), int(sys.argv.pop(1))
 def save(*arguments, original=work.save, count=itertools.count(1)):

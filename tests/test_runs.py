@@ -11,7 +11,7 @@ from synthetic import DEMO, RATE, built_in, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError, OptionError, OutputError
-from pywordseg.atomic import locked
+from pywordseg.storage.atomic import locked
 
 SCENE = DEMO / "3-toys.ogg"
 PAPER = {"preset": "mcinnes-goldwater"}

@@ -9,11 +9,11 @@ from synthetic import DEMO, gold_of, lexicon_of
 
 import pywordseg
 from pywordseg import Context
+from pywordseg.corpus.gold import read_gold
 from pywordseg.evaluators.words import Words
 from pywordseg.evaluators.zerospeech import ZeroSpeech
 from pywordseg.formats.class_file import format_class_file
-from pywordseg.gold import read_gold
-from pywordseg.summary import summarise
+from pywordseg.scoring.cluster_table import summarise
 
 PARTS = ("precision", "recall", "fscore")
 

@@ -14,8 +14,8 @@ from synthetic import DEMO
 
 import pywordseg
 from pywordseg import InputError, OptionError, OutputError, Plugin, PluginError, Transcript, _core
-from pywordseg.phonotactics.scoring import score
 from pywordseg.phonotactics.substrings import Substrings
+from pywordseg.scoring.segmentation import score
 
 SEGMENTERS = ["lexicon", "tp", "class-automaton"]
 WORDS = ["tupi", "gol", "bid\u00e3ku", "pa", "rost", "mine", "sha", "lufe"]

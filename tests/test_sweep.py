@@ -7,7 +7,8 @@ import pytest
 from synthetic import DEMO
 
 import pywordseg
-from pywordseg import OptionError, contracts
+from pywordseg import OptionError
+from pywordseg.plugin import contracts
 
 SCENE = DEMO / "3-toys.ogg"
 

@@ -9,7 +9,11 @@ import click
 
 import pywordseg
 
-from . import checking, finding, listing, results, searching, transcripts
+from . import check as checking
+from . import plugins as listing
+from . import results, transcripts
+from . import run as finding
+from . import search as searching
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:

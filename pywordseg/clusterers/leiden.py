@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import numpy as np
 from pydantic import Field
 
-from ..context import Context
 from ..data import Ints, MatchGraph
-from ..interfaces import Plugin
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin
 from .network import to_igraph
 
 # The summed similarity at which a fragment starts to count as well linked.

@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import Field
 
-from ..context import Context
 from ..data import Ints, MatchGraph
-from ..interfaces import Plugin
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin
 from .network import to_igraph
 
 

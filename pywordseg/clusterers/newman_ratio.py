@@ -1,9 +1,9 @@
 """McInnes and Goldwater's clustering."""
 
 from .. import _core
-from ..context import Context
 from ..data import Ints, MatchGraph
-from ..interfaces import Plugin
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin
 
 
 class NewmanRatio(Plugin):

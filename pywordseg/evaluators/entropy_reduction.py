@@ -6,13 +6,13 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from ..context import Context
 from ..data import Alignment, Flags, Ints, Lexicon, Reals, offsets_of, ranges
 from ..errors import InputError
-from ..interfaces import Plugin, Scores
-from ..transcription import Held, Transcription, instants, spell
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin, Scores
+from ..scoring.overlap import Held, Transcription, instants, spell
+from ..scoring.ratios import ratio
 from .phone_models import Bigrams, EditModel
-from .ratios import ratio
 
 MOST_PHONE_TYPES = 1000
 

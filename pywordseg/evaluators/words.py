@@ -5,11 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..context import Context
 from ..data import Alignment, Lexicon
-from ..interfaces import Plugin, Scores
-from ..transcription import UNKNOWN_WORDS, Transcription
-from .ratios import ratio
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin, Scores
+from ..scoring.overlap import UNKNOWN_WORDS, Transcription
+from ..scoring.ratios import ratio
 
 COHESION_TOKENS = 5
 FREQUENT_TOKENS = 11

@@ -7,11 +7,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from ..context import Context
 from ..data import SILENCE, Alignment, Flags, Ints, Lexicon, Reals
-from ..interfaces import Plugin, Scores
-from ..transcription import Transcription, best_of, instants, overlapping, spell
-from .ratios import precision_recall, ratio
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin, Scores
+from ..scoring.overlap import Transcription, best_of, instants, overlapping, spell
+from ..scoring.ratios import precision_recall, ratio
 
 # Large clusters are compared this many pairs at a time, which keeps memory linear.
 PAIRS_AT_ONCE = 1 << 22

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..context import Context
 from ..data import Clip, Floats, Frames
-from ..interfaces import Plugin
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin
 from .mel import cosine_basis, floored_log, mel_power
 from .normalisation import z_scores
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..context import Context
 from ..data import Floats, Frames
-from ..scratch import release
+from ..parallel.context import Context
+from ..storage.memmap import release
 
 # Frames on disk leave memory after this many utterances.
 UTTERANCES_AT_ONCE = 256

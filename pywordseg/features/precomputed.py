@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
-from ..context import Context
 from ..data import Clip, Floats, Frames, Recording
 from ..errors import InputError
 from ..formats.text import clean_name
-from ..interfaces import Plugin
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin
 from .normalisation import z_scores
 
 SUFFIXES = (".npy", ".npz")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import Flags, Ints, MatchGraph
-from ..dtw import Dtw
-from ..work import Arrays
-from .rules import Rules, Span, rows_of
+from ..dtw.search import Dtw
+from ..storage.checkpoints import Arrays
+from .incremental_options import Rules, Span, rows_of
 
 
 class Link(NamedTuple):

@@ -6,14 +6,14 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ..context import Context
+from ..audio.filters import shifted
 from ..data import Flags, Frames, Ints, MatchGraph, Reals, offsets_of, ranges
-from ..dtw import Dtw, Matches
-from ..filters import shifted
-from ..interfaces import Plugin
-from ..work import Arrays
+from ..dtw.search import Dtw, Matches
+from ..parallel.context import Context
+from ..plugin.protocols import Plugin
+from ..storage.checkpoints import Arrays
 from .exhaustive import MAX_HOURS, sample_pairs, time_all_pairs
-from .pauses import non_speech, relative_loudness
+from .non_speech import non_speech, relative_loudness
 
 CELLS_PER_BLOCK = 2e8
 CALIBRATION_CELLS = 1e8

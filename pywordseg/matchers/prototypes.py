@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ..context import Context
 from ..data import Flags, Floats, Frames, Ints, MatchGraph, offsets_of
-from ..dtw import Dtw, coarse_dims
-from ..work import Arrays
-from .pauses import non_speech, relative_loudness
-from .rules import Incremental, Rules, Span, hear_all, rows_of
+from ..dtw.search import Dtw, coarse_dims
+from ..parallel.context import Context
+from ..storage.checkpoints import Arrays
+from .incremental_options import Incremental, Rules, Span, hear_all, rows_of
+from .non_speech import non_speech, relative_loudness
 
 # Two tokens may share this much of the shorter one.
 OVERLAP = 0.25

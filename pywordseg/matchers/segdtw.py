@@ -1,11 +1,11 @@
 """McInnes and Goldwater's (2011) matcher."""
 
-from ..context import Context
 from ..data import Frames, MatchGraph
-from ..dtw import Dtw
+from ..dtw.search import Dtw
+from ..parallel.context import Context
 from .incremental import Learner
-from .pauses import non_speech, relative_loudness
-from .rules import Incremental, hear_all
+from .incremental_options import Incremental, hear_all
+from .non_speech import non_speech, relative_loudness
 
 
 class SegmentalDtw(Incremental):

@@ -6,7 +6,7 @@ from html import escape
 from importlib import resources
 from typing import Any
 
-from ..run_folder import PAGE_MARK
+from ..results.run import PAGE_MARK
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
 

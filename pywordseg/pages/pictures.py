@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .. import contracts, settings
-from ..clustering import inner_edges, lexicon_order
-from ..context import Context
 from ..data import Clip, Frames
-from ..dtw import Dtw
+from ..dtw.search import Dtw
 from ..errors import PywordsegError
-from ..excerpts import with_clips
-from ..media import Stretch, muted, read_stretches, stretches_of
-from ..run_folder import Run
-from ..transcription import Transcription, overlapping
+from ..parallel.context import Context
+from ..plugin import contracts
+from ..results.clips import Stretch, muted, read_stretches, stretches_of
+from ..results.run import Run
+from ..scoring.overlap import Transcription, overlapping
+from ..stages import settings
+from ..stages.clustering import inner_edges, lexicon_order
+from ..stages.frontend.clips import with_clips
 from .sound import Audible
 
 LEADING = 30

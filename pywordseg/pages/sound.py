@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from ..context import Context
 from ..data import SAMPLE_RATE, Floats, Lexicon, Reals, offsets_of
-from ..media import Stretch, muted, read_stretches
+from ..parallel.context import Context
+from ..results.clips import Stretch, muted, read_stretches
 from ..spans import Cover
 
 CONTEXT = 0.6

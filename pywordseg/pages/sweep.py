@@ -3,7 +3,7 @@
 from collections import defaultdict
 from html import escape
 
-from ..sweep_table import COVERAGE, ENTROPY, HEADLINES, NED, Sweep, SweepRow
+from ..results.sweep import COVERAGE, ENTROPY, HEADLINES, NED, Sweep, SweepRow
 from . import page, svg
 
 

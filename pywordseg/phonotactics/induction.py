@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ..data import Ints, Reals
 from ..errors import InputError
-from ..interfaces import Plugin
+from ..plugin.protocols import Plugin
 from .bigrams import find_vowels, pooled, shares
 
 EDGE = "edge"

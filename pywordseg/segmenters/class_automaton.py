@@ -3,11 +3,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..context import Context
 from ..data import Flags, Transcript
-from ..interfaces import Learned
+from ..parallel.context import Context
 from ..phonotactics.bigrams import count_bigrams, pooled, shares
 from ..phonotactics.induction import ClassOptions, induce
+from ..plugin.protocols import Learned
 
 
 class ClassAutomaton(ClassOptions):

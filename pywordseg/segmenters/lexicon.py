@@ -5,11 +5,11 @@ import numpy as np
 from pydantic import Field
 
 from .. import _core
-from ..context import Context
 from ..data import Flags, Ints, Reals, Transcript
-from ..interfaces import Learned, Plugin
+from ..parallel.context import Context
 from ..phonotactics.bigrams import count_bigrams, find_vowels, shares, with_unseen
 from ..phonotactics.substrings import Substrings
+from ..plugin.protocols import Learned, Plugin
 
 LONGEST_WORD = 16
 # The weights of the cues, in nats. One search set them for all languages at once.

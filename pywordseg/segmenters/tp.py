@@ -3,10 +3,10 @@ from typing import Literal
 
 import numpy as np
 
-from ..context import Context
 from ..data import Flags, Transcript
-from ..interfaces import Learned, Plugin
+from ..parallel.context import Context
 from ..phonotactics.bigrams import count_bigrams, shares, with_unseen
+from ..plugin.protocols import Learned, Plugin
 
 
 class TransitionalProbabilities(Plugin):

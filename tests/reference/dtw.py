@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from pywordseg.dtw import Matches
+from pywordseg.dtw.search import Matches
 
 
 def distances(a, b):

@@ -5,11 +5,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from ...context import Context
 from ...data import Flags, Floats, Frames, Ints, MatchGraph
-from ...interfaces import Plugin
-from ...scratch import release
-from ..pauses import non_speech, relative_loudness
+from ...parallel.context import Context
+from ...plugin.protocols import Plugin
+from ...storage.memmap import release
+from ..non_speech import non_speech, relative_loudness
 from .boundaries import boundary_scores
 from .growth import grow_matches
 from .linking import link_pieces

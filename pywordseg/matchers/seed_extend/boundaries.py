@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...audio.filters import dilated, shifted, smoothed, standardised
 from ...data import Floats, Reals
-from ...dtw import Paths
-from ...filters import dilated, shifted, smoothed, standardised
+from ...dtw.search import Paths
 from .space import Space, merit
 
 # The weight of each cue.

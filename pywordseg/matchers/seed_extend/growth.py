@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ...context import Context
 from ...data import Ints, ranges
-from ...dtw import GainDtw, Paths
-from ...scratch import Pile, release
-from ...work import Arrays
+from ...dtw.search import GainDtw, Paths
+from ...parallel.context import Context
+from ...storage.checkpoints import Arrays
+from ...storage.memmap import Pile, release
 from .neighbours import embed, nearest
 from .space import Space
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...context import Context
 from ...data import Floats, Ints, MatchGraph, Reals, offsets_of
-from ...dtw import GainDtw
-from ...work import Arrays
+from ...dtw.search import GainDtw
+from ...parallel.context import Context
+from ...storage.checkpoints import Arrays
 from .neighbours import embed, nearest
 from .parsing import Images
 from .space import Space

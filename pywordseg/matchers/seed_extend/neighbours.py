@@ -7,11 +7,11 @@ import faiss
 import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
-from ...context import Context
 from ...data import Floats, Ints
-from ...dtw import unit
-from ...scratch import pieces, release
-from ...work import Arrays
+from ...dtw.search import unit
+from ...parallel.context import Context
+from ...storage.checkpoints import Arrays
+from ...storage.memmap import pieces, release
 from .space import BLOCK, in_blocks, principal_axes, sample_of
 
 PARTS = 6

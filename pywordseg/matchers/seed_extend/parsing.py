@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
-from ...context import Context
+from ...audio.filters import dilated
 from ...data import Flags, Floats, Frames, Ints, Reals, offsets_of, ranges
-from ...dtw import Paths
-from ...filters import dilated
-from ...scratch import release
+from ...dtw.search import Paths
+from ...parallel.context import Context
+from ...storage.memmap import release
 from .boundaries import match_weights
 from .space import Space
 

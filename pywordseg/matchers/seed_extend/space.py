@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...context import Context
 from ...data import Flags, Floats, Frames, Ints, Reals
-from ...dtw import GainDtw, Paths, unit
-from ...scratch import release
+from ...dtw.search import GainDtw, Paths, unit
+from ...parallel.context import Context
+from ...storage.memmap import release
 
 BLOCK = 4096
 BLOCKS_HELD = 32

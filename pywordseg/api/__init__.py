@@ -1,0 +1,1 @@
+"""The public functions. They alone wire the stages together."""

@@ -1,0 +1,137 @@
+"""Segments phone transcripts into words."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..corpus import transcripts as reading
+from ..data import Flags, Transcript
+from ..errors import InputError, OptionError, PluginError, some, warn
+from ..parallel.context import Context
+from ..plugin import contracts
+from ..plugin.protocols import Scores, Segmenter
+from ..results.segmenter_model import Model
+from ..scoring import segmentation as scoring
+from ..stages import settings
+from ..stages.settings import Choice, General, Stage
+from .paths import Paths, StrPath, as_paths
+
+DEFAULT_SEGMENTER = "lexicon"
+STREAM = "standard input"
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    transcript: Transcript
+    ends: Flags
+    """Which phones end a word."""
+    model: Model
+    scores: Scores | None
+    """`token`, `type` and `boundary`, where the input marks words."""
+
+    @cached_property
+    def utterances(self) -> list[str]:
+        """With spaces between words."""
+        text = self.transcript
+        forms = [phone + after for after in ("", " ", "\n") for phone in text.inventory]
+        codes = text.phones + len(text.inventory) * (self.ends.astype(np.int64) + text.final)
+        return "".join(map(forms.__getitem__, codes.tolist())).split("\n")[:-1]
+
+
+def _configured(
+    choice: Choice | None, options: Mapping[str, Any] | None, model: Model | None
+) -> Stage[Segmenter]:
+    given = settings.by_stage(options or {})
+    settings.require_stages(given, ["segmenter"])
+    values = given.get("segmenter", {})
+    if model is None:
+        return settings.configure("segmenters", choice or DEFAULT_SEGMENTER, values)
+    name = settings.configure("segmenters", choice, {}).name if choice else model.segmenter
+    if name != model.segmenter:
+        raise OptionError(
+            f"The model is one of '{model.segmenter}'. For one of '{name}', use --save-model."
+        )
+    return settings.configure("segmenters", choice or name, model.options | values)
+
+
+class Parser:
+    """Applies a model to new text."""
+
+    def __init__(
+        self,
+        model: Model | StrPath,
+        segmenter: Choice | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.model = model if isinstance(model, Model) else Model.load(model)
+        try:
+            stage = _configured(segmenter, options, self.model)
+            self._parse = contracts.parser(stage, self.model.learned)
+        except PluginError as error:
+            if isinstance(model, Model):
+                raise
+            raise InputError(f"The model {model} cannot be used. {error}") from error
+        self._met = set(self.model.phones)
+        self._parts: list[reading.Part] = []
+        self._ends: list[Flags] = []
+
+    def parse(self, transcript: Transcript, gold: Flags | None = None) -> Segmentation:
+        if unseen := [phone for phone in transcript.inventory if phone not in self._met]:
+            warn(f"The model has not seen these phones: {some(unseen, 20)}.")
+            self._met.update(unseen)
+        ends = self._parse(transcript)
+        scores = None if gold is None else scoring.score(transcript, ends, gold)
+        return Segmentation(transcript, ends, self.model, scores)
+
+    def stream(self, lines: Iterable[str], format: str | None = None) -> Iterator[str]:
+        """Each utterance with spaces between its words, as soon as its line is read."""
+        reading.require_form(format)
+        self._parts, self._ends = [], []
+        for number, line in enumerate(map(reading.composed, lines), 1):
+            form = format or reading.form_of(line, f"{STREAM}, line {number}", self.model.phones)
+            part = reading.parse_lines([(number, line)], form, STREAM)
+            if part.utterances:
+                result = self.parse(reading.joined([part])[0])
+                if form == "phones":  # if other lines mark words, these are words of one phone
+                    part = reading.Part([[[phone] for phone in line.split()]], False)
+                self._parts.append(part)
+                self._ends.append(result.ends)
+                yield from result.utterances
+
+    def scores(self) -> Scores | None:
+        """Of the last stream so far, if it marks words."""
+        if not any(part.marked for part in self._parts):
+            return None
+        transcript, gold = reading.joined([part._replace(marked=True) for part in self._parts])
+        assert gold is not None
+        return scoring.score(transcript, np.concatenate(self._ends), gold)
+
+
+def segment(
+    transcripts: Paths = (),
+    segmenter: Choice | None = None,
+    *,
+    text: str | None = None,
+    format: str | None = None,
+    model: Model | StrPath | None = None,
+    options: Mapping[str, Any] | None = None,
+    speakers: Sequence[str] = (),
+    seed: int = 0,
+) -> Segmentation:
+    """Segments files or folders, or else `text`. Without a `model`, it learns one from them.
+
+    `options` are keyed as for --set, as in {"segmenter.passes": 4}.
+    """
+    general = settings.validated(General, {"speakers": speakers, "seed": seed}, "segment")
+    parser = Parser(model, segmenter, options) if model else None
+    stage = None if parser else _configured(segmenter, options, None)
+    known = parser.model.phones if parser else ()
+    transcript, gold = reading.read_transcripts(as_paths(transcripts), format, general, known, text)
+    if stage:
+        learned = contracts.learn(stage, transcript, Context(general.threads, general.seed))
+        parser = Parser(Model.of(stage, transcript, learned), segmenter)
+    assert parser
+    return parser.parse(transcript, gold)

@@ -1,0 +1,1 @@
+"""Decoding, levels, voice activity detection and duplicates."""

@@ -1,0 +1,1 @@
+"""The DTW searches of the C++ core."""

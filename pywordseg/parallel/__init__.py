@@ -1,0 +1,1 @@
+"""Threads, helper processes and Dask. Nothing here knows of speech."""

@@ -1,0 +1,1 @@
+"""How a plugin is defined, found, configured and checked."""

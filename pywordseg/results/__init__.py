@@ -1,0 +1,1 @@
+"""A finished run, its labels and its provenance; sweeps; saved models."""

@@ -1,0 +1,281 @@
+"""A finished run, and the folder that stores it. docs/run-folder.md describes the format."""
+
+import hashlib
+import json
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from ..data import Alignment, Corpus, Floats, Ints, Lexicon, MatchGraph, Recording, Tier, Utterance
+from ..errors import InputError, some, warn
+from ..formats.class_file import format_class_file
+from ..formats.table import format_clusters
+from ..plugin.protocols import Scores
+from ..stages.clustering import to_lexicon
+from ..storage import ownership
+from ..storage.checkpoints import pack
+from ..storage.checksums import digest, file_hash
+
+FORMAT = 2
+MANIFEST, REPORT = "run.json", "report.html"
+FILES = ("clusters.csv", "clusters.class", "graph.npz", "scores.json", "gold.npz", MANIFEST)
+# These kinds of files are made from a run, and go when it is replaced.
+EXPORTS = ("textgrid", "eaf", "audacity", "csv", "class", "clips")
+PAGE_MARK = '<meta name="generator" content="pywordseg">'
+_GRAPH_ARRAYS = ("fragments", "edges", "distortion", "similarity")
+_TIER_ARRAYS = ("track", "start", "end", "label")
+
+
+class _Plugin(BaseModel):
+    name: str
+
+
+class _Options(BaseModel):
+    seed: int
+    group_by: Literal["corpus", "speaker", "recording"]
+    features: _Plugin
+    matcher: _Plugin
+    clusterer: _Plugin
+    evaluators: list[_Plugin]
+
+
+class _Manifest(BaseModel, allow_inf_nan=False):
+    """The parts of run.json that commands rely on."""
+
+    files: list[str]
+    hashes: dict[str, str] = Field(default_factory=dict)
+    options: _Options
+    gold: list[object]
+    versions: dict[str, str]
+    cpu_seconds: dict[str, float]
+    warnings: list[str]
+    counts: dict[str, float]
+    frame_step: float = Field(gt=0)
+    speakers: list[str]
+    recordings: list[Recording]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    corpus: Corpus
+    graph: MatchGraph
+    step: float
+    """Seconds a frame, for the graph's fragments."""
+    clusters: Ints
+    """The cluster of each of the graph's fragments; 0 for one that stays alone."""
+    record: dict[str, Any]
+    """How it was made: options, versions, CPU seconds and warnings."""
+    gold: Alignment | None = None
+    scores: Scores | None = None
+    folder: Path | None = None
+    labels: dict[int, str] = field(default_factory=dict)
+    """A listener's names for clusters."""
+    outlines: Floats | None = None
+    """Each utterance's level in a few parts, by which its sound is known again."""
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return to_lexicon(self.corpus, self.graph.fragments, self.clusters, self.step)
+
+    @cached_property
+    def rows_by_recording(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, (_, recording, *_) in enumerate(self.lexicon.rows()):
+            rows.setdefault(recording, []).append(row)
+        return rows
+
+    @property
+    def counts(self) -> dict[str, float]:
+        return {
+            "recordings": len(self.corpus.recordings),
+            "speakers": len(self.corpus.speakers),
+            "utterances": len(self.corpus.utterances),
+            "speech_seconds": round(self.corpus.speech_seconds, 3),
+            "matches": len(self.graph.edges),
+            "clusters": len(self.lexicon.clusters),
+            "fragments": len(self.lexicon),
+            "unclustered": len(self.clusters) - len(self.lexicon),
+        }
+
+
+def source_marks(run: Run) -> set[str]:
+    """Gives what the ledger knows a run's reports and exports by: its folder or its clusters."""
+    place = [digest(run.folder.resolve())] if run.folder else []
+    return {ownership.UNRECORDED, digest(format_clusters(run.lexicon)), *place}
+
+
+def _files(run: Run) -> dict[str, bytes]:
+    corpus = run.corpus
+    utterances = [(u.recording, u.start, u.end, u.channel) for u in corpus.utterances]
+    files = {
+        "clusters.csv": format_clusters(run.lexicon).encode(),
+        "clusters.class": format_class_file(run.lexicon).encode(),
+        "graph.npz": pack(
+            {name: getattr(run.graph, name) for name in _GRAPH_ARRAYS}
+            | {
+                "clusters": run.clusters,
+                "utterances": np.array(utterances, np.float64).reshape(-1, 4),
+                "utterance_speakers": corpus.speaker_index,
+            }
+            | ({} if run.outlines is None else {"outlines": run.outlines.astype(np.float16)})
+        ),
+    }
+    if run.gold:
+        arrays = {"tracks": np.array(run.gold.tracks, str)}
+        for name in ("words", "phones"):
+            tier = getattr(run.gold, name)
+            arrays |= {f"{name}_{column}": getattr(tier, column) for column in _TIER_ARRAYS}
+            arrays[f"{name}_labels"] = np.array(tier.labels, str)
+        files["gold.npz"] = pack(arrays)
+        files["scores.json"] = f"{json.dumps(run.scores, indent=1)}\n".encode()
+    return files
+
+
+def _hashes(files: dict[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+
+
+def adopt(folder: Path) -> None:
+    """Lists a run's files in the ledger if that lacks them, as in format 1 or after a copy. The
+    tables are made again from the graph, so that an edited one is not taken for ours."""
+    if "run" in ownership.read_ledger(folder).files:
+        return
+    with suppress(InputError):
+        made = _hashes(_files(load_run(folder)))
+        opened = [n for n in FILES if not n.startswith("clusters") and (n in made or n == MANIFEST)]
+        hashes = made | {name: file_hash(folder / name) for name in opened}
+        # Format 1 left the spaces in a class file's names.
+        spaced = format_class_file(load_run(folder).lexicon, one_field=False).encode()
+        if (file := folder / "clusters.class").is_file() and file.read_bytes() == spaced:
+            hashes |= _hashes({file.name: spaced})
+        ownership.adopt(folder, "run", hashes)
+        if (page := folder / REPORT).is_file() and PAGE_MARK.encode() in page.read_bytes()[:400]:
+            ownership.adopt(folder, f"report {REPORT}", {REPORT: file_hash(page)})
+
+
+def require_room(folder: Path, force: bool) -> None:
+    """Raises unless writing a run into the folder loses nothing."""
+    ownership.finish_writing(folder)
+    adopt(folder)
+    ownership.require_room(folder, "run", FILES, (), force)
+
+
+def _remove_exports(folder: Path, marks: set[str]) -> None:
+    changed = []
+    for place in (folder, *filter(Path.is_dir, folder.iterdir())):
+        if (place / ownership.LEDGER).exists() and (
+            place == folder or not (place / MANIFEST).exists()
+        ):
+            changed += ownership.remove(place, (*EXPORTS, "report"), marks)
+            with suppress(OSError):
+                place.rmdir()
+    if changed:
+        warn(f"These edited files are kept, but show the run that was replaced: {some(changed)}.")
+
+
+def save_run(run: Run, folder: Path) -> None:
+    """The folder must be held, and `require_room` must have passed."""
+    files, corpus = _files(run), run.corpus
+    manifest = {
+        "producer": "pywordseg",
+        "files": list(files),
+        "format": FORMAT,
+        "hashes": _hashes(files),
+        **run.record,
+        "counts": run.counts,
+        "frame_step": run.step,
+        "speakers": corpus.speakers,
+        "recordings": [r._asdict() | {"path": str(r.path)} for r in corpus.recordings],
+    }
+    files[MANIFEST] = f"{json.dumps(manifest, indent=1)}\n".encode()
+    replaced: set[str] = set()
+    with suppress(InputError):
+        replaced = source_marks(load_run(folder))
+    ownership.write_files(folder, "run", files.items(), (), force=True)
+    if replaced:
+        _remove_exports(folder, replaced)
+
+
+def _load_gold(path: Path) -> Alignment:
+    with np.load(path) as arrays:
+        words, phones = (
+            Tier(
+                **{column: arrays[f"{name}_{column}"] for column in _TIER_ARRAYS},
+                labels=tuple(arrays[f"{name}_labels"].tolist()),
+            )
+            for name in ("words", "phones")
+        )
+        return Alignment(tuple(map(tuple, arrays["tracks"].tolist())), words, phones)
+
+
+def _read_manifest(folder: Path) -> tuple[_Manifest, dict[str, Any]]:
+    """Gives the checked parts of run.json, and the record of how the run was made."""
+    try:
+        record = json.loads((folder / MANIFEST).read_bytes())
+        if (version := record.pop("format")) > FORMAT:
+            raise InputError(f"{folder} has format {version}, which needs a newer pywordseg.")
+        manifest = _Manifest.model_validate(record)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        cause = "it is not the JSON of a run"
+    else:
+        layout = ("producer", "files", "hashes", "counts", "frame_step", "speakers", "recordings")
+        return manifest, {key: value for key, value in record.items() if key not in layout}
+    raise InputError(
+        f"this file is damaged ({cause}). Run again, with a new --out.", folder / MANIFEST
+    )
+
+
+def _load(folder: Path) -> Run:
+    manifest, record = _read_manifest(folder)
+    foreign = "is damaged, or is not the one that this run wrote. Run again, with a new --out."
+    for name in manifest.hashes.keys() & {"graph.npz", "gold.npz"}:
+        if file_hash(folder / name) != manifest.hashes[name]:
+            raise InputError(f"this file {foreign}", folder / name)
+    with np.load(folder / "graph.npz") as arrays:
+        graph = MatchGraph(*(arrays[name] for name in _GRAPH_ARRAYS))
+        clusters = arrays["clusters"]
+        outlines = arrays["outlines"].astype(np.float32) if "outlines" in arrays else None
+        rows = zip(arrays["utterances"].tolist(), arrays["utterance_speakers"], strict=True)
+    utterances = [
+        Utterance(int(recording), start, end, manifest.speakers[speaker], int(channel))
+        for (recording, start, end, channel), speaker in rows
+    ]
+    corpus = Corpus(tuple(manifest.recordings), tuple(utterances))
+    gold = _load_gold(folder / "gold.npz") if "gold.npz" in manifest.files else None
+    scores = json.loads((folder / "scores.json").read_bytes()) if gold else None
+    run = Run(
+        corpus, graph, manifest.frame_step, clusters, record, gold, scores, folder, {}, outlines
+    )
+    # Format 1 has no hashes.
+    if run.counts != manifest.counts or any(
+        u.recording >= len(corpus.recordings) for u in utterances
+    ):
+        raise InputError(f"this file {foreign}", folder / "graph.npz")
+    return run
+
+
+def load_run(folder: str | PathLike[str]) -> Run:
+    """Opens a run folder. It needs neither the audio nor the gold files."""
+    folder = Path(folder)
+    try:
+        ownership.finish_writing(folder)
+        if not (folder / MANIFEST).is_file():
+            raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}.")
+        return _load(folder)
+    except OSError as error:
+        raise InputError(
+            f"this cannot be read: {error.strerror}.", Path(error.filename or folder)
+        ) from None
+    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+        message = "its graph.npz, gold.npz or scores.json is damaged, or is another run's."
+        raise InputError(f"{message} Run again, with a new --out.", folder) from None

@@ -1,0 +1,1 @@
+"""Fragments and segmentations against gold."""

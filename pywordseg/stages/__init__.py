@@ -1,0 +1,1 @@
+"""The steps of a run, each of which calls a plugin."""

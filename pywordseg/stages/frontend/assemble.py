@@ -1,0 +1,180 @@
+"""Has every recording heard, and joins what comes back into one corpus and its frames."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...audio.duplicates import Copy, find_copies
+from ...audio.level import ENVELOPE_STEP, OUTLINE_PARTS, outline
+from ...corpus.problems import report_problems
+from ...corpus.survey import Survey
+from ...data import Corpus, Floats, Frames, Utterance, offsets_of
+from ...errors import Problem, some, warn
+from ...parallel.context import UNSETTLED, Context
+from ...parallel.processes import Block, helped
+from ...plugin.protocols import Features
+from ...spans import Cover
+from ...storage.checksums import digest
+from ...storage.memmap import Pile
+from ...version import DISTRIBUTION
+from ..settings import Settings, Stage
+from .chunks import plan
+from .extract import Chunk, extract_chunks
+
+# A helper process takes as long to start as half of this much audio takes to hear.
+SECONDS_PER_PROCESS = 900
+
+
+class Gathered(NamedTuple):
+    corpus: Corpus
+    frames: Frames
+    """They are not normalised yet."""
+    outlines: Floats
+    """Each utterance's level in a few parts, by which its sound is known again."""
+    skipped: dict[Path, str]
+    copied: dict[str, Cover]
+    """By recording, the stretches that are left out because another recording has them."""
+
+
+class _Extracted(NamedTuple):
+    corpus: Corpus
+    frames: Frames
+    envelopes: list[Floats]
+
+
+def _key(batch: list[Chunk], features: Stage[Features]) -> str:
+    fingerprint = getattr(features.plugin, "fingerprint", lambda recording: "")
+    with features.blamed():
+        marks = [fingerprint(work.recording) for work in batch]
+    # An utterance's recording number and its speaker change nothing that is heard.
+    spans = [[(u.start, u.end, u.channel) for u in work.planned] for work in batch]
+    return digest(marks, spans, [work._replace(planned=()) for work in batch])
+
+
+def _extract_all(
+    found: Survey, chosen: Settings, extract: Block, context: Context
+) -> tuple[_Extracted, dict[int, Problem]]:
+    """Also gives the problem of each recording that failed to decode."""
+    features, batches = chosen.features, plan(found, chosen.speech.max_utterance, context)
+    results = context.within(features.identity(), chosen.speech.model_dump()).blocks(
+        "Extracting features",
+        extract,
+        (chosen.speech, features),
+        batches,
+        sizes=[sum(chunk.seconds for chunk in batch) for batch in batches],
+        keys=[_key(batch, features) for batch in batches] if context.folder else (),
+    )
+    expected = found.corpus.speech_seconds / features.plugin.step + 2 * len(found.corpus.utterances)
+    values, levels = Pile(int(expected), context.folder), [np.zeros(0, np.float32)]
+    utterances, lengths, envelopes = [], [], []
+    problems: dict[int, Problem] = {}
+    for arrays, batch in zip(results, batches, strict=True):
+        for chunk, message in zip(batch, arrays.get(UNSETTLED, ()), strict=False):
+            if message:
+                problem = Problem(str(message), chunk.recording.path)
+                problems.setdefault(chunk.planned[0].recording, problem)
+        rows = arrays["utterances"]
+        for place, k, start, end, length, _ in rows.tolist():
+            utterances.append(batch[int(place)].planned[int(k)]._replace(start=start, end=end))
+            lengths.append(int(length))
+        if len(rows):
+            if values.count and values.rows().shape[1] != arrays["values"].shape[1]:
+                raise features.fault("gave frames of different widths.")
+            values.add(arrays["values"])
+            levels.append(arrays["loudness"])
+            envelopes += np.split(arrays["envelope"], np.cumsum(rows[:-1, 5], dtype=np.int64))
+    corpus = Corpus(found.corpus.recordings, tuple(utterances))
+    frames = Frames(
+        values.rows(),
+        offsets_of(lengths),
+        features.plugin.step,
+        corpus.speaker_index,
+        np.concatenate(levels),
+        features.name,
+    )
+    return _Extracted(corpus, frames, envelopes), problems
+
+
+def _parts(extracted: _Extracted, parts: list[tuple[int, int, int]]) -> _Extracted:
+    """Keeps these ranges of frames of these utterances."""
+    (corpus, frames, envelopes), lengths = extracted, extracted.frames.lengths
+    scale = frames.step / ENVELOPE_STEP
+    utterances: list[Utterance] = []
+    levels = []
+    for k, first, end in parts:
+        u = corpus.utterances[k]
+        stop = u.end if end == lengths[k] else round(u.start + end * frames.step, 7)
+        utterances.append(u._replace(start=round(u.start + first * frames.step, 7), end=stop))
+        whole = end == lengths[k]
+        levels.append(envelopes[k][int(first * scale) : None if whole else int(end * scale) + 1])
+    frames = frames.cut(*np.array(parts, np.int64).reshape(-1, 3).T)
+    return _Extracted(Corpus(corpus.recordings, tuple(utterances)), frames, levels)
+
+
+def _without(extracted: _Extracted, copied: dict[int, Cover], shortest: float) -> _Extracted:
+    parts, frames = [], extracted.frames
+    for k, (u, length) in enumerate(zip(extracted.corpus.utterances, frames.lengths, strict=True)):
+        gaps = copied[u.recording].gaps((u.start, u.end)) if u.recording in copied else None
+        if gaps in (None, [(u.start, u.end)]):
+            parts.append((k, 0, length))
+            continue
+        for start, end in gaps or ():
+            first, last = (round((time - u.start) / frames.step) for time in (start, end))
+            if end - start >= shortest and first < min(last, length):
+                parts.append((k, first, min(last, length)))
+    return _parts(extracted, parts)
+
+
+def _report_copies(corpus: Corpus, copies: list[Copy], copied: dict[int, Cover]) -> dict[int, str]:
+    """Gives the reason for each recording that nothing is left of."""
+    ids, remaining = [r.id for r in corpus.recordings], {u.recording for u in corpus.utterances}
+    originals = {copy.recording: ids[copy.original] for copy in copies}
+    gone = {k: f"a copy of {originals[k]}" for k in sorted(copied) if k not in remaining}
+    if gone:
+        named = (f"{ids[k]} ({why})" for k, why in gone.items())
+        warn(f"These duplicate recordings are left out: {some(named, 50)}.")
+    if partly := [k for k in sorted(copied) if k not in gone]:
+        named = (f"{copied[k].length:.1f} s of {ids[k]} (also in {originals[k]})" for k in partly)
+        warn(f"Speech that is in two recordings is used once. Left out: {some(named, 50)}.")
+    return {k: f"it is {why}" for k, why in gone.items()}
+
+
+def gather(found: Survey, chosen: Settings, context: Context) -> Gathered:
+    # Other features may hold a model, which each helper would load again.
+    local = context.client is None and chosen.features.package == DISTRIBUTION
+    wanted = min(context.threads, int(found.corpus.speech_seconds / SECONDS_PER_PROCESS))
+    with helped(extract_chunks, wanted - 1 if local else 0) as extract:
+        extracted, problems = _extract_all(found, chosen, extract, context)
+    report_problems([*problems.values()], chosen.general.skip_bad)
+    utterances, lengths = extracted.corpus.utterances, extracted.frames.lengths.tolist()
+    order = sorted(range(len(utterances)), key=lambda k: utterances[k][:2])
+    whole = [(k, 0, lengths[k]) for k in order if utterances[k].recording not in problems]
+    extracted = _parts(extracted, whole)
+
+    copies = find_copies(extracted.corpus, extracted.envelopes, found.annotations, context)
+    copied: dict[int, Cover] = defaultdict(Cover)
+    for copy in copies:
+        for span in copy.spans:
+            copied[copy.recording].add(span)
+    if copies:
+        extracted = _without(extracted, copied, max(chosen.speech.min_utterance, 0.1))
+    corpus, frames, envelopes = extracted
+    reasons = {k: problem.message for k, problem in problems.items()}
+    reasons |= _report_copies(corpus, copies, copied)
+
+    recordings = corpus.recordings
+    number = {k: n for n, k in enumerate(k for k in range(len(recordings)) if k not in reasons)}
+    corpus = Corpus(
+        tuple(recordings[k] for k in number),
+        tuple(u._replace(recording=number[u.recording]) for u in corpus.utterances),
+    )
+    return Gathered(
+        corpus,
+        replace(frames, speakers=corpus.speaker_index),
+        np.array([outline(levels) for levels in envelopes], np.float32).reshape(-1, OUTLINE_PARTS),
+        found.skipped | {recordings[k].path or Path(): why for k, why in reasons.items()},
+        {recordings[k].id: cover for k, cover in copied.items()},
+    )

@@ -1,0 +1,39 @@
+"""Features for short stretches of audio that lie outside a run's own pass."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from ...audio.level import loudness
+from ...data import Clip, Floats, Frames, offsets_of
+from ...plugin import contracts
+from ...plugin.protocols import Features
+from ...storage.memmap import Pile, pieces
+from ..settings import Stage
+
+
+def with_clips(
+    frames: Frames | None, clips: Sequence[Clip], speakers: Sequence[int], features: Stage[Features]
+) -> Frames:
+    """The frames, if any, followed by each clip's as an utterance of its speaker."""
+    step = features.plugin.step
+    distinct = {id(clip): clip for clip in clips}
+    extracted = {key: contracts.extract(features, clip) for key, clip in distinct.items()}
+    values: Iterable[Floats] = [extracted[id(clip)] for clip in clips]
+    levels = [loudness(c.samples, len(v), step) for c, v in zip(clips, values, strict=True)]
+    lengths = [len(each) for each in values]
+    if frames is not None:
+        values, levels = chain(pieces(frames.values), values), [frames.loudness, *levels]
+        lengths, speakers = [*frames.lengths, *lengths], [*frames.speakers, *speakers]
+    pile = Pile(sum(lengths), None)
+    for part in values:
+        pile.add(part)
+    return Frames(
+        pile.rows(),
+        offsets_of(lengths),
+        step,
+        np.array(speakers, np.int64),
+        np.concatenate(levels),
+        features.name,
+    )

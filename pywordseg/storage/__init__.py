@@ -1,0 +1,1 @@
+"""Writing files safely, and keeping large arrays and finished work on disk."""

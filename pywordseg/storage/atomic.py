@@ -1,0 +1,57 @@
+"""Writes files whole or not at all, and keeps two writers out of one folder."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from ..errors import OutputError
+
+_held: ContextVar[frozenset[Path]] = ContextVar("locked folders", default=frozenset())
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Words the system's errors."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{folder} cannot be written: {error.strerror}.") from None
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    aside = path.with_name(f".pywordseg-{os.urandom(8).hex()}")
+    with writing_to(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            aside.write_bytes(content)
+            aside.replace(path)
+        finally:
+            aside.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path, wait: bool) -> Iterator[None]:
+    """Makes the folder and holds it against other processes and threads."""
+    if folder.resolve() in _held.get():
+        yield
+        return
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+    token = _held.set(_held.get() | {folder.resolve()})
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise OutputError(
+                f"Another run is writing to {folder}. Choose another --out."
+            ) from None
+        except OSError:
+            pass  # Some network file systems have no locks.
+        yield
+    finally:
+        _held.reset(token)
+        os.close(handle)
