@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -43,7 +43,7 @@ class Utterance(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
-    """Recordings, and their utterances in the order in which they were heard."""
+    """Recordings, and their utterances in the order in which they were spoken."""
 
     recordings: tuple[Recording, ...]
     utterances: tuple[Utterance, ...]
@@ -107,6 +107,10 @@ class Frames:
     def count(self, seconds: float) -> int:
         """The number of frames nearest to a duration, and at least one."""
         return max(1, round(seconds / self.step))
+
+    def utterance_of(self, rows: Ints) -> Ints:
+        """Gives the utterance that each row of `values` lies in."""
+        return place_of(rows, self.offsets)
 
     def rows(self, utterances: Ints) -> Ints:
         return ranges(self.offsets[utterances], self.lengths[utterances])
@@ -263,6 +267,11 @@ class Transcript:
 def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
     """Where each piece starts when they are laid end to end, and then where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def place_of(indices: ArrayLike, offsets: Ints) -> Ints:
+    """Gives the piece that each index lies in, of pieces that start at these offsets."""
+    return np.asarray(np.searchsorted(offsets, np.asarray(indices), side="right") - 1)
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

@@ -17,17 +17,18 @@ from typing import Any
 
 import numpy as np
 
-from .api.pipeline import DEMO, listen, run
-from .audio import decode as audio
+from .api.listen import listen
+from .api.pipeline import DEMO
+from .api.run import run
+from .audio import decode
 from .data import SAMPLE_RATE, Clip, Frames, MatchGraph, Recording, Transcript
 from .errors import PluginError, PywordsegError
 from .parallel.context import Context
 from .plugin import contracts, registry
-from .plugin.protocols import Plugin
+from .plugin.protocols import PROTOCOLS, Plugin, PrefersFeatures
+from .plugin.stage import Stage, configure
 from .results.run import Run
-from .stages import settings
 from .stages.frontend.clips import with_clips
-from .stages.settings import Stage
 from .storage.checksums import digest
 
 SCENE = DEMO / "3-toys.ogg"
@@ -50,8 +51,8 @@ def _demo() -> Run:
 
 
 def _features(_: Stage[Any]) -> Iterator[tuple[str, Case]]:
-    speech = next(audio.read_blocks(SCENE))
-    recording = Recording(SCENE.stem, SCENE, audio.read_header(SCENE).duration)
+    speech = next(decode.read_blocks(SCENE))
+    recording = Recording(SCENE.stem, SCENE, decode.read_header(SCENE).duration)
 
     def case(*sounds: Any) -> Case:
         def call(stage: Stage[Any], context: Context) -> list[Any]:
@@ -75,7 +76,9 @@ def _matchers(stage: Stage[Any]) -> Iterator[tuple[str, Case]]:
 
         return call
 
-    frames = listen(SCENE, getattr(stage.plugin, "features", None))[1]
+    frames = listen(
+        SCENE, stage.plugin.features if isinstance(stage.plugin, PrefersFeatures) else None
+    )[1]
     one = frames.select(np.zeros(1, np.int64))
     yield "speech", case(frames)
     yield "one utterance", case(one)
@@ -161,11 +164,11 @@ def check_plugin(plugin: str | Plugin, options: Mapping[str, Any] | None = None)
     if isinstance(plugin, str):
         kinds = [info.kind for info in registry.plugins(plugin)]
     else:
-        kinds = [k for k, protocol in settings.PROTOCOLS.items() if isinstance(plugin, protocol)]
+        kinds = [k for k, protocol in PROTOCOLS.items() if isinstance(plugin, protocol)]
     if not kinds:
         raise PluginError(f"{type(plugin).__name__} lacks the methods of every kind of plugin.")
     for kind in kinds:
         if kind == "presets":
-            run(SCENE, gold=DEMO, preset=plugin, options=options)
+            run(SCENE, gold=DEMO, preset=str(plugin), options=options)
         else:
-            _check(kind, settings.configure(kind, plugin, options or {}))
+            _check(kind, configure(kind, plugin, options or {}))

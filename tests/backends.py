@@ -14,7 +14,7 @@ import numpy as np
 from reference.dtw import to_matches
 
 from pywordseg import _core
-from pywordseg.dtw.search import Dtw, GainDtw, Paths
+from pywordseg.dtw.search import Dtw, GainDtw, WarpingPaths
 
 
 class InProcess:
@@ -55,10 +55,10 @@ class Driven:
             if operation == "align_whole":
                 return -numbers
             if operation == "trace_whole":
-                return Paths(None, None, None, numbers.reshape(-1, 2))
+                return WarpingPaths(None, None, None, numbers.reshape(-1, 2))
             found = to_matches(numbers)
             if operation == "grow_seeds":
-                return Paths(found.spans, -found.distortion, None, None)
+                return WarpingPaths(found.spans, -found.distortion, None, None)
             return found
 
         return call

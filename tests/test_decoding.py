@@ -12,7 +12,7 @@ from annotating import problems_of, table, textgrid, turns_of, write
 from synthetic import RATE, demo_speech, write_audio
 
 import pywordseg
-from pywordseg.audio import decode as audio
+from pywordseg.audio import decode
 
 SPEECH = demo_speech(40)
 
@@ -72,20 +72,20 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_all_of_a_recording_decodes_and_can_be_sought(tmp_path, name):
     (path := tmp_path / name).write_bytes(FILES[name]())
-    whole = np.concatenate(list(audio.read_blocks(path)))
-    assert audio.read_header(path).duration == pytest.approx(len(whole) / RATE, abs=0.002)
+    whole = np.concatenate(list(decode.read_blocks(path)))
+    assert decode.read_header(path).duration == pytest.approx(len(whole) / RATE, abs=0.002)
     assert len(whole) / RATE == pytest.approx(40, abs=0.15)
     assert problems_of(path) == ""
-    [sought] = audio.read_spans(path, 0, [(33.5, 38)])
-    assert audio.lag(whole, sought) / RATE == pytest.approx(33.5, abs=0.002)
-    assert audio.lag(SPEECH, sought) / RATE == pytest.approx(33.5, abs=0.15)
+    [sought] = decode.read_spans(path, 0, [(33.5, 38)])
+    assert decode.lag(whole, sought) / RATE == pytest.approx(33.5, abs=0.002)
+    assert decode.lag(SPEECH, sought) / RATE == pytest.approx(33.5, abs=0.15)
 
 
 def test_a_chunk_after_the_samples_is_no_sound(tmp_path):
     (path := tmp_path / "a.wav").write_bytes(
         encoded(SPEECH, "WAV") + b"LIST\x64\0\0\0" + b"x" * 100
     )
-    assert audio.read_header(path).duration == 40
+    assert decode.read_header(path).duration == 40
 
 
 @pytest.mark.parametrize("form", ["WAV", "AIFF", "NIST", "FLAC", "OGG", "MP3"])
@@ -116,9 +116,9 @@ def test_an_mp3s_textgrid_is_on_praats_clock_and_reads_back(tmp_path, tagged):
     grid, sound = parselmouth.read(str(exported)), parselmouth.Sound(str(path))
     assert grid.xmax == pytest.approx(sound.duration)
     ours = sorted(zip(run.lexicon.start, run.lexicon.end, strict=True))
-    [first] = audio.read_spans(path, 0, ours[:1])
+    [first] = decode.read_spans(path, 0, ours[:1])
     start = parselmouth.praat.call(grid, "Get start time of interval", 1, 2)
-    assert audio.lag(sound.values[0], first) / RATE == pytest.approx(start, abs=0.001)
+    assert decode.lag(sound.values[0], first) / RATE == pytest.approx(start, abs=0.001)
     assert abs(start - ours[0][0]) > 0.03
     again = [turn[:2] for turn in turns_of(path, segments=exported, tiers="pywordseg 1")]
     np.testing.assert_allclose(again, ours, atol=1e-4)

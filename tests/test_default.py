@@ -15,7 +15,7 @@ from synthetic import DEMO, RATE, babble, built_in, demo_speech, frames_of, writ
 import pywordseg
 from pywordseg import Clip, Context, Recording, _core
 from pywordseg.audio.filters import dilated, eroded
-from pywordseg.dtw.search import Paths
+from pywordseg.dtw.search import WarpingPaths
 from pywordseg.features.mfcc import Mfcc
 from pywordseg.formats.phn import read_phn
 from pywordseg.matchers.seed_extend import SeedExtend
@@ -172,7 +172,7 @@ def test_running_extremes(values, reach):
 
 def test_values_are_averaged_along_paths():
     steps = np.array([[0, 0], [1, 0]], np.int16)
-    paths = Paths(np.array([[0, 2, 3, 4]]), np.ones(1), np.array([2]), steps)
+    paths = WarpingPaths(np.array([[0, 2, 3, 4]]), np.ones(1), np.array([2]), steps)
     averaged = paths.average_along(np.float32([0, 3, 7, 9]), np.array([2.0]))
     np.testing.assert_allclose(averaged, [18 / 3, 21 / 3, 7, 15 / 5])
 

@@ -11,9 +11,9 @@ from synthetic import DEMO, RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError, OptionError, Plugin
-from pywordseg.parallel import processes as helpers
-from pywordseg.stages.frontend import chunks as schedule
-from pywordseg.storage import memmap as scratch
+from pywordseg.parallel import processes
+from pywordseg.stages.frontend import chunks
+from pywordseg.storage import memmap
 
 
 class Waveform(Plugin):
@@ -25,8 +25,8 @@ class Waveform(Plugin):
 
 @pytest.fixture
 def short_parts(monkeypatch):
-    monkeypatch.setattr(schedule, "CHUNK_SECONDS", 9)
-    monkeypatch.setattr(schedule, "PROBE_SECONDS", 3)
+    monkeypatch.setattr(chunks, "CHUNK_SECONDS", 9)
+    monkeypatch.setattr(chunks, "PROBE_SECONDS", 3)
 
 
 @pytest.mark.parametrize(("name", "rate"), [("a.flac", 48_000), ("a.mp3", 44_100), ("a.ogg", RATE)])
@@ -43,8 +43,8 @@ def test_every_part_keeps_time_to_the_sample(tmp_path, short_parts, name, rate):
 
 def test_parts_end_in_pauses(monkeypatch):
     whole = pywordseg.listen(DEMO)[0]
-    monkeypatch.setattr(schedule, "CHUNK_SECONDS", 20)
-    monkeypatch.setattr(schedule, "PROBE_SECONDS", 6)
+    monkeypatch.setattr(chunks, "CHUNK_SECONDS", 20)
+    monkeypatch.setattr(chunks, "PROBE_SECONDS", 6)
     parted = pywordseg.listen(DEMO)[0]
     assert len(parted.utterances) == pytest.approx(len(whole.utterances), abs=3)
     assert parted.speech_seconds == pytest.approx(whole.speech_seconds, rel=0.02)
@@ -69,15 +69,15 @@ def test_a_long_copy_is_still_found(tmp_path, short_parts):
 @pytest.mark.parametrize("preset", ["default", "online"])
 def test_arrays_on_disk_change_no_result(monkeypatch, preset):
     in_memory = list(pywordseg.run(DEMO, preset=preset).lexicon.rows())
-    monkeypatch.setattr(scratch, "LARGE", 1000)
-    monkeypatch.setattr(scratch, "PIECE", 50_000)
+    monkeypatch.setattr(memmap, "LARGE", 1000)
+    monkeypatch.setattr(memmap, "PIECE", 50_000)
     monkeypatch.setattr("pywordseg.dtw.search.PATHS_AT_ONCE", 500)
     assert list(pywordseg.run(DEMO, preset=preset).lexicon.rows()) == in_memory
 
 
 def test_a_pile_outgrows_what_was_expected(monkeypatch):
-    monkeypatch.setattr(scratch, "LARGE", 100)
-    pile, rows = scratch.Pile(3, None), np.arange(200).reshape(-1, 2)
+    monkeypatch.setattr(memmap, "LARGE", 100)
+    pile, rows = memmap.Pile(3, None), np.arange(200).reshape(-1, 2)
     for part in np.array_split(rows, 9):
         pile.add(part)
     assert np.array_equal(pile.rows(), rows)
@@ -93,7 +93,7 @@ def test_an_exhaustive_run_is_estimated_or_refused(cli, choice):
 
 
 def test_the_refusal_comes_before_any_listening(monkeypatch):
-    monkeypatch.setattr("pywordseg.api.pipeline.gather", None)
+    monkeypatch.setattr("pywordseg.api.pipeline.extract_speech", None)
     with pytest.raises(OptionError, match="--preset default"):
         pywordseg.run(preset="park-glass", options={"matcher.max_hours": 0.01})
 
@@ -101,7 +101,8 @@ def test_the_refusal_comes_before_any_listening(monkeypatch):
 def test_helper_processes_hear_the_same_and_report_bad_files(tmp_path, monkeypatch):
     alone = pywordseg.listen(DEMO, threads=1)
     monkeypatch.setattr("pywordseg.stages.frontend.assemble.SECONDS_PER_PROCESS", 1)
-    monkeypatch.setattr(helpers, "_ask", asked := Mock(wraps=helpers._ask))
+    asked, call = Mock(), processes.Helpers.call
+    monkeypatch.setattr(processes.Helpers, "call", lambda *given: (asked(), call(*given))[1])
     helped = pywordseg.listen(DEMO, threads=3)
     assert asked.call_count >= 2
     assert helped[0] == alone[0]

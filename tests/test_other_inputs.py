@@ -7,7 +7,7 @@ from annotating import problems_of, recording, table, write
 from synthetic import RATE, demo_speech
 
 import pywordseg
-from pywordseg.audio import decode as audio
+from pywordseg.audio import decode
 
 
 def encode(path, samples, delay=0):
@@ -27,9 +27,9 @@ def encode(path, samples, delay=0):
 def test_a_containers_sound_keeps_the_players_clock(tmp_path, name, delay):
     speech = demo_speech(40)
     path, expected = encode(tmp_path / name, speech, delay), np.pad(speech, (delay, 0))
-    whole = np.concatenate(list(audio.read_blocks(path)))
+    whole = np.concatenate(list(decode.read_blocks(path)))
     assert np.corrcoef(whole[: len(expected)], expected)[0, 1] > 0.95
-    [sought] = audio.read_spans(path, 0, [(33.5, 38)])
+    [sought] = decode.read_spans(path, 0, [(33.5, 38)])
     assert np.corrcoef(sought, expected[round(33.5 * RATE) : 38 * RATE])[0, 1] > 0.95
 
 

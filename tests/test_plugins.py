@@ -1,5 +1,10 @@
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar, get_type_hints
 
 import numpy as np
 import pytest
@@ -7,6 +12,7 @@ from synthetic import DEMO, built_in
 
 import pywordseg
 from pywordseg import MatchGraph, Plugin, PluginError
+from pywordseg.stages.settings import General
 from pywordseg.testing import check_plugin
 
 SCENE = DEMO / "3-toys.ogg"
@@ -142,3 +148,57 @@ class Brittle(Plugin):
 def test_the_checks_catch_broken_promises(plugin, message):
     with pytest.raises(PluginError, match=message):
         check_plugin(plugin())
+
+
+def test_a_class_in_the_current_folder_needs_no_installing(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(MINE)
+    command = [
+        Path(sys.executable).with_name("pywordseg"),
+        "run",
+        SCENE,
+        "--clusterer=mine:Buckets",
+    ]
+    subprocess.run([*command, "--set=clusterer.count=3", "--out=run"], cwd=tmp_path, check=True)
+    assert json.loads(cli("cluster", "run", "--json").stdout)["clusters"] == 3
+    assert "no attribute" in cli("run", SCENE, "--matcher=mine:Missing", status=2).stderr
+
+
+class Bands(Plugin):
+    """Gives its process's id in the last column."""
+
+    step: ClassVar[float] = 0.01
+    helper_processes: ClassVar[bool] = True
+
+    def extract(self, clip):
+        frames = clip.samples[: len(clip.samples) // 160 * 160].reshape(-1, 160)
+        return np.column_stack(
+            [abs(np.fft.rfft(frames))[:, :9], np.full(len(frames), os.getpid() % 999)]
+        )
+
+
+class Scored(Bands):
+    def normalise(self, frames, context):
+        return pywordseg.z_scores(frames, context)
+
+
+def test_normalise_may_give_the_values_alone():
+    values = pywordseg.listen(SCENE, Scored())[1].values[:, :9]
+    np.testing.assert_allclose(values.std(axis=0), 1, atol=1e-3)
+
+
+def test_a_third_partys_features_get_helper_processes(monkeypatch):
+    monkeypatch.setattr("pywordseg.stages.frontend.assemble.SECONDS_PER_PROCESS", 1)
+    assert len(set(pywordseg.listen(DEMO, Bands(), threads=2)[1].values[:, -1])) == 2
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"), [("normalize", "normalise"), ("finger_print", "fingerprint")]
+)
+def test_a_misspelt_optional_part_is_an_error(wrong, right):
+    misspelt = type("Misspelt", (Bands,), {wrong: lambda *_: None, "__module__": __name__})
+    with pytest.raises(PluginError, match=f"'{wrong}'.*Rename it '{right}'"):
+        pywordseg.listen(SCENE, misspelt())
+
+
+def test_the_keywords_are_those_that_a_run_takes():
+    assert set(get_type_hints(pywordseg.RunKeywords)) == set(General.model_fields) - {"evaluators"}

@@ -13,6 +13,7 @@ from synthetic import DEMO, write_audio
 import pywordseg
 from pywordseg import Context, InputError
 from pywordseg.evaluators.entropy_reduction import EntropyReduction
+from pywordseg.storage.checkpoints import Checkpoints
 
 SCENE = DEMO / "3-toys.ogg"
 
@@ -44,7 +45,7 @@ def test_a_plugins_helper_module_is_part_of_its_identity(tmp_path):
         "import pywordseg\nclass Mine(pywordseg.Plugin):\n def cluster(s, g, c): import helper",
     )
     script = (
-        "import mine, pywordseg.stages.settings as s\n"
+        "import mine, pywordseg.plugin.stage as s\n"
         "print(s.configure('clusterers', mine.Mine(), {}).identity())"
     )
 
@@ -58,7 +59,7 @@ def test_a_plugins_helper_module_is_part_of_its_identity(tmp_path):
 def test_blocks_tell_long_array_keys_apart(tmp_path):
     keys = np.zeros((2, 5000))
     keys[1, 2500] = 1
-    blocks = Context(folder=tmp_path, threads=1).blocks(
+    blocks = Context(threads=1, checkpoints=Checkpoints(tmp_path)).blocks(
         "b", lambda _, k, __: {"k": np.array(k)}, None, [0, 1], keys=keys
     )
     assert [int(block["k"]) for block in blocks] == [0, 1]

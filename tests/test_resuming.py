@@ -15,23 +15,22 @@ from synthetic import DEMO, built_in, demo_speech, write_audio
 import pywordseg
 from pywordseg.api.workspace import WORK
 from pywordseg.formats.table import format_clusters
-from pywordseg.matchers import incremental_options as rules
-from pywordseg.matchers import lcma
+from pywordseg.matchers import incremental_options, lcma
 from pywordseg.plugin import contracts
-from pywordseg.storage import checkpoints as work
+from pywordseg.storage import checkpoints
 
 # The command line, but it signals itself once so many blocks have been saved.
 SIGNALLED = """
 import itertools, os, signal, sys
 from pywordseg import cli
-from pywordseg.storage import checkpoints as work
+from pywordseg.storage import checkpoints
 signal.signal(signal.SIGINT, signal.default_int_handler)
 number, after = int(sys.argv.pop(1)), int(sys.argv.pop(1))
-def save(*arguments, original=work.save, count=itertools.count(1)):
+def save(*arguments, original=checkpoints._write, count=itertools.count(1)):
     original(*arguments)
     if next(count) == after:
         os.kill(os.getpid(), number)
-work.save = save
+checkpoints._write = save
 cli.main()
 """
 
@@ -47,8 +46,8 @@ def saves(monkeypatch, stop_after=None):
         if mock.call_count == stop_after:
             raise KeyboardInterrupt
 
-    original = getattr(work.save, "original", work.save)
-    monkeypatch.setattr(work, "save", mock := Mock(side_effect=save, original=original))
+    original = getattr(checkpoints._write, "original", checkpoints._write)
+    monkeypatch.setattr(checkpoints, "_write", mock := Mock(side_effect=save, original=original))
     return mock
 
 
@@ -65,8 +64,8 @@ def stop(monkeypatch, after, *corpus, **choices):
     ids=str,
 )
 def test_a_run_goes_on_within_matching(tmp_path, monkeypatch, choices):
-    monkeypatch.setattr(rules, "KEEP_SECONDS", 0)
-    monkeypatch.setattr(rules, "KEEP_COST", 0)
+    monkeypatch.setattr(incremental_options, "KEEP_SECONDS", 0)
+    monkeypatch.setattr(incremental_options, "KEEP_COST", 0)
     monkeypatch.setattr(lcma, "CELLS_PER_BLOCK", 1e7)
     wanted, whole = unbroken(**choices), saves(monkeypatch)
     pywordseg.run(DEMO, out=tmp_path / "whole", threads=1, **choices)
@@ -80,8 +79,8 @@ def test_a_run_goes_on_within_matching(tmp_path, monkeypatch, choices):
 
 
 def test_a_learner_that_forgets_goes_on_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(rules, "KEEP_SECONDS", 0)
-    monkeypatch.setattr(rules, "KEEP_COST", 0)
+    monkeypatch.setattr(incremental_options, "KEEP_SECONDS", 0)
+    monkeypatch.setattr(incremental_options, "KEEP_COST", 0)
     choices = {"preset": "online", "options": {"matcher.capacity": 4}}
     stop(monkeypatch, 90, DEMO, out=tmp_path, **choices)
     resumed, whole = pywordseg.run(DEMO, out=tmp_path, **choices), pywordseg.run(DEMO, **choices)

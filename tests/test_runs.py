@@ -77,7 +77,7 @@ def test_clustering_again_equals_running_again(tmp_path):
         (np.random.default_rng(0).normal(0, 1e-4, 5 * RATE), "No clusters"),
         (np.zeros(0), "no speech was detected"),
         (demo_speech()[8000:8100], "no speech was detected"),
-        (demo_speech()[: RATE + RATE // 2], "was heard twice"),
+        (demo_speech()[: RATE + RATE // 2], "occurs twice"),
     ],
 )
 def test_an_empty_result_says_why(tmp_path, preset, samples, why):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..corpus.selection import Selection
 from ..corpus.transcripts import read_transcripts
@@ -13,8 +13,8 @@ from ..parallel.context import Context
 from ..phonotactics.bigrams import count_bigrams
 from ..phonotactics.induction import EDGE, ClassOptions, SoundClasses, induce
 from ..plugin import contracts
-from ..results import segmenter_model as model
-from ..stages import settings
+from ..plugin.stage import configure, validated
+from ..results import segmenter_model
 from ..storage import ownership
 from ..storage.checksums import digest
 from .paths import Paths, StrPath, as_paths
@@ -48,26 +48,43 @@ def classes(
     format: str | None = None,
     speakers: Sequence[str] = (),
     force: bool = False,
-    **options: Any,
+    components: int | None = None,
+    classes: int | None = None,
+    normalise: Literal["columns", "rows"] | None = None,
+    split: Literal["alternation", "ward"] | None = None,
 ) -> SoundClasses:
-    """The sound classes of files or folders, or else of `text`. A table of class bigram counts
-    gives its statistics alone. `options` are components, classes and normalise. `force` replaces
-    the classes of another text in `out`."""
+    """Finds the sound classes of phone transcripts, after Muzinich.
+
+    Args:
+        transcripts: Files or folders. A table of class bigram counts gives its statistics alone.
+        text: A transcript, in place of files.
+        out: A folder for the figures, the tables and a model.
+        format: The form of plain text: tagged, phones, chars or turns.
+        speakers: Keep these speakers alone.
+        force: Replace the classes of another text in `out`.
+        components: How many principal components the clustering uses. The default is 4.
+        classes: How many classes to find, the edges among them. The default is 5.
+        normalise: What is z-scored. The default is columns.
+        split: How consonants are parted from vowels. The default is alternation.
+    """
+    options = {"components": components, "classes": classes, "normalise": normalise, "split": split}
     given = {name: value for name, value in options.items() if value is not None}
-    chosen, paths = settings.validated(ClassOptions, given, "classes"), as_paths(transcripts)
+    chosen, paths = validated(ClassOptions, given, "classes"), as_paths(transcripts)
     files = {}
     if len(paths) == 1 and not format and (table := read_count_table(paths[0])):
         found = SoundClasses(*table, classes={})
         source = digest(table)
     else:
-        selection = settings.validated(Selection, {"speakers": speakers}, "classes")
+        selection = validated(Selection, {"speakers": speakers}, "classes")
         transcript, _ = read_transcripts(paths, format, selection, text=text)
         source = digest(transcript)
         found = induce(transcript.inventory, count_bigrams(transcript), chosen)
         if out is not None:
-            stage = settings.configure("segmenters", "class-automaton", given)
+            stage = configure("segmenters", "class-automaton", given)
             learned = contracts.learn(stage, transcript, Context())
-            files[model.FILE] = model.Model.of(stage, transcript, learned).encode()
+            files[segmenter_model.FILE] = segmenter_model.Model.of(
+                stage, transcript, learned
+            ).encode()
     if out is not None:
         files |= {f"{name}.csv": format_spreadsheet(rows).encode() for name, rows in _tables(found)}
         files[PAGE] = render(found, paths[0].name if paths else "text").encode(errors="replace")

@@ -19,11 +19,11 @@ from ..formats.eaf import format_eaf
 from ..formats.table import format_spreadsheet
 from ..formats.textgrid import format_textgrid
 from ..parallel.context import Context
-from ..results import clips as media
+from ..results import clips
 from ..results.run import EXPORTS, Run, source_marks
 from ..storage import ownership
+from .finished_run import opened, reviewed
 from .paths import Paths, StrPath, as_paths
-from .stored import opened, reviewed
 
 MIME_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quicktime"}
 SUFFIXES = {"textgrid": ".TextGrid", "eaf": ".eaf", "audacity": ".txt"}
@@ -68,7 +68,7 @@ def _annotation_files(run: Run, form: str, folder: Path, audio: Paths) -> dict[s
         for k, r in enumerate(corpus.recordings)
         if form == "eaf" or (form == "textgrid" and r.path and r.path.suffix.lower() == ".mp3")
     ]
-    files = media.locate(run, needed, as_paths(audio), Context())
+    files = clips.locate(run, needed, as_paths(audio), Context())
     stems = ("/".join(map(safe_name, r.id.split("/"))) for r in corpus.recordings)
     texts = {}
     for k, stem in enumerate(_distinct(stems)):
@@ -91,10 +91,10 @@ def _wav(_: int, samples: Floats) -> bytes:
 
 
 def _clips(run: Run, audio: Paths) -> Iterator[tuple[str, bytes]]:
-    if not media.has_audio(run.corpus):
+    if not clips.has_audio(run.corpus):
         raise InputError("This run was made from features alone, so it has no clips.")
-    stretches, context = media.stretches_of(run.lexicon), Context()
-    files = media.locate(run, (s.recording for s in stretches), as_paths(audio), context)
+    stretches, context = clips.stretches_of(run.lexicon), Context()
+    files = clips.locate(run, (s.recording for s in stretches), as_paths(audio), context)
     width = len(str(max(run.lexicon.clusters, default=0)))
 
     def stem(cluster: int, recording: str, start: float, end: float, _: str) -> str:
@@ -108,7 +108,7 @@ def _clips(run: Run, audio: Paths) -> Iterator[tuple[str, bytes]]:
 
     def contents() -> Iterator[tuple[str, bytes]]:
         for rows in batches.values():
-            sounds = media.read_stretches(files, [stretches[row] for row in rows], _wav, context)
+            sounds = clips.read_stretches(files, [stretches[row] for row in rows], _wav, context)
             yield from zip((names[row] for row in rows), sounds, strict=True)
 
     return contents()
@@ -123,8 +123,16 @@ def export(
     audio: Paths = (),
     force: bool = False,
 ) -> list[Path]:
-    """Writes a run's clusters into the folder `out`, and gives the files. `audio` is where the
-    recordings are now, if they have moved. `force` replaces an export of another run."""
+    """Writes a run's clusters in another tool's format, and gives the files.
+
+    Args:
+        source: A run or its folder.
+        format: textgrid, eaf, audacity, csv, class or clips.
+        out: The folder to write to.
+        labels: A file that the report saved. The default is the run's labels.json.
+        audio: Where the recordings are now, if they have moved.
+        force: Replace an export of another run.
+    """
     if format not in EXPORTS:
         raise OptionError(f"'{format}' is not a format. Choose from: {', '.join(EXPORTS)}.")
     run, folder = opened(source), Path(out)

@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from ..audio import decode as audio
+from ..audio import decode
 from ..data import (
     SAMPLE_RATE,
     Clip,
@@ -22,14 +22,15 @@ from ..data import (
     Utterance,
 )
 from ..errors import InputError, OptionError
+from ..graph import to_lexicon
 from ..matchers.non_speech import non_speech, relative_loudness
 from ..matchers.prototypes import Memory, Prototypes, graph_of
 from ..parallel.context import Context
 from ..plugin import contracts
+from ..plugin.stage import Choice
 from ..stages import settings
-from ..stages.clustering import cluster_groups, to_lexicon
+from ..stages.clustering import cluster_groups
 from ..stages.frontend.clips import with_clips
-from ..stages.settings import Choice
 
 # Each speaker's normalisation rests on an even sample of up to this many frames.
 SAMPLED_FRAMES = 8192
@@ -45,7 +46,7 @@ def _mono(samples: ArrayLike, rate: int) -> Floats:
     if not 1000 <= rate <= 768_000:
         raise InputError(f"{rate} is not a sample rate.")
     scale = np.iinfo(given.dtype).max + 1.0 if given.dtype in (np.int16, np.int32) else 1.0
-    mono = audio.mix((given.reshape(len(given), given[:1].size or 1) / scale).astype(np.float32))
+    mono = decode.mix((given.reshape(len(given), given[:1].size or 1) / scale).astype(np.float32))
     return np.asarray(mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE))
 
 
@@ -137,7 +138,7 @@ class OnlineLearner:
         if self._heard.bit_count() == 1:  # each time that what it has heard has doubled
             memory.rules = matcher.plugin.rules(frames, self._context)
         own = frames.select(np.zeros(1, np.int64))
-        memory.hear(number, own.values.copy(), non_speech(own, relative_loudness(own)))
+        memory.take_in(number, own.values.copy(), non_speech(own, relative_loudness(own)))
         if number % TIDY_EVERY == 0:
             needed = {token.utterance for pattern in memory.patterns for token in pattern.tokens}
             needed |= {recent.number for recent in memory.window}

@@ -8,18 +8,18 @@ from typing import Any
 
 from ..errors import OptionError
 from ..formats.table import format_clusters
+from ..graph import centrality, lexicon_order
 from ..pages import page, pictures, sound
-from ..results import clips as media
+from ..results import clips
 from ..results.labels import Mark, identity, marks_by_row, read_labels
 from ..results.run import REPORT, Run, adopt, source_marks
 from ..scoring.cluster_table import summarise
 from ..spans import Cover
-from ..stages.clustering import centrality, lexicon_order
 from ..stages.settings import General
 from ..storage import ownership
+from .finished_run import gold_of, labels_file, opened
 from .paths import Paths, StrPath, as_paths
 from .pipeline import DEMO
-from .stored import gold_of, labels_file, opened
 from .workspace import working
 
 AUDIO_MINUTES = 30.0
@@ -72,7 +72,7 @@ def _sound_and_pictures(
     rows, rejected = list(run.lexicon.rows()), {row for row in by_row if by_row[row].rejected}
     spans = [Mark(recording=rows[k][1], start=rows[k][2], end=rows[k][3]) for k in rejected]
     audible = _audible(run, spans + [mark for mark in marks if mark.rejected])
-    stretches = media.stretches_of(run.lexicon, sound.CONTEXT)
+    stretches = clips.stretches_of(run.lexicon, sound.CONTEXT)
     merit = centrality(run.clusters, run.graph)[lexicon_order(run.graph.fragments, run.clusters)]
     matches = pictures.best_matches(run, rejected)
     shown = [row for pair in matches.values() for row in pair]
@@ -80,7 +80,7 @@ def _sound_and_pictures(
     chosen = sound.choose(run.lexicon, stretches, merit, rejected, 60 * minutes)
     with working(General(), progress=False) as context:
         wanted = [stretch.recording for stretch in (*chosen, *(stretches[row] for row in shown))]
-        files = media.locate(run, wanted, as_paths(folders), context)
+        files = clips.locate(run, wanted, as_paths(folders), context)
         embedded = sound.embed(files, chosen, stretches, audible, context)
         drawn = pictures.draw(run, matches, files, audible, context)
     for row in rejected:
@@ -98,9 +98,17 @@ def report(
     audio_minutes: float = AUDIO_MINUTES,
     force: bool = False,
 ) -> Path:
-    """Writes the page, by default into the run's folder. `audio` is where the recordings are
-    now, if they have moved. With `audio_minutes` of 0, nothing made from the sound is in it.
-    `force` replaces a report of another run."""
+    """Writes the page on which to play and name a run's clusters, and gives its path.
+
+    Args:
+        source: A run or its folder.
+        out: The file to write. The default is report.html in the run's folder.
+        gold: The default is the run's.
+        labels: A file that the report saved. The default is the run's labels.json.
+        audio: Where the recordings are now, if they have moved.
+        audio_minutes: The most audio to embed. With 0, nothing made from the sound is in the page.
+        force: Replace a report of another run.
+    """
     run = opened(source)
     run = replace(run, gold=gold_of(run, gold))
     if not 0 <= audio_minutes <= MOST_AUDIO_MINUTES:
@@ -119,7 +127,7 @@ def report(
     marks = read_labels(saved, run) if saved else []
     by_row = marks_by_row(run, marks)
     data["marks"] = {row: (mark.label, mark.rejected) for row, mark in by_row.items()}
-    if audio_minutes and media.has_audio(run.corpus):
+    if audio_minutes and clips.has_audio(run.corpus):
         data |= _sound_and_pictures(run, marks, by_row, audio_minutes, audio)
     scripts = ("marks.js", "sound.js", "drawing.js", "lexicon.js")
     text = page.render(f"{data['name']} - pywordseg", page.asset("lexicon.html"), scripts, data)

@@ -3,30 +3,28 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ..audio import decode as audio
+from ..audio import decode
 from ..audio.level import loudness
-from ..corpus.problems import report_problems
 from ..corpus.recording_index import RecordingIndex
 from ..data import SAMPLE_RATE, Clip, Corpus, Floats, Recording
 from ..dtw.query import Ranker
 from ..errors import InputError, OptionError, some
 from ..formats.text import BadLine, parse_span
+from ..graph import centrality, lexicon_order
 from ..parallel.context import Context
-from ..plugin import contracts
-from ..results import clips as media
+from ..plugin.stage import Choice
+from ..results import clips
 from ..results.run import Run
 from ..stages import settings
-from ..stages.clustering import centrality, lexicon_order
-from ..stages.frontend.assemble import gather
 from ..stages.frontend.clips import with_clips
-from ..stages.settings import Choice
+from . import pipeline
+from .finished_run import require_cluster, reviewed
+from .keywords import CorpusKeywords
 from .paths import Paths, StrPath, as_paths
-from .pipeline import look_over
-from .stored import require_cluster, reviewed
 from .workspace import working
 
 SHORTEST, LONGEST = 0.08, 20.0
@@ -40,6 +38,8 @@ Query = StrPath | tuple[Run | StrPath, int]
 
 
 class Hit(NamedTuple):
+    """A place that is like the query. Its distortion is one less the mean cosine."""
+
     recording: str
     start: float
     end: float
@@ -62,8 +62,8 @@ def _require_length(query: object, seconds: float) -> None:
 
 
 def _from_file(path: Path) -> _Example:
-    _require_length(path, duration := audio.read_header(path).duration)
-    samples = np.concatenate(list(audio.read_blocks(path)))
+    _require_length(path, duration := decode.read_header(path).duration)
+    samples = np.concatenate(list(decode.read_blocks(path)))
     levels = loudness(samples, len(samples) * 100 // SAMPLE_RATE, 0.01)
     loud = np.flatnonzero(levels > max(levels.max() - SILENCE_DEPTH, -90)) / 100
     start, end = (loud[0], loud[-1] + 0.01) if len(loud) else (0, 0)
@@ -73,7 +73,7 @@ def _from_file(path: Path) -> _Example:
 
 def _excerpts(
     corpus: Corpus,
-    stretches: list[media.Stretch],
+    stretches: list[clips.Stretch],
     speakers: list[str | None],
     files: dict[int, Path],
     context: Context,
@@ -90,12 +90,12 @@ def _excerpts(
         clip = Clip(samples, corpus.recordings[wide[k].recording], wide[k].start)
         return _Example(clip, stretches[k].start, stretches[k].end, speakers[k])
 
-    if not media.has_audio(corpus):
+    if not clips.has_audio(corpus):
         return [
             example(k, np.zeros(round((s.end - s.start) * SAMPLE_RATE), np.float32))
             for k, s in enumerate(wide)
         ]
-    return media.read_stretches(files, wide, example, context)
+    return clips.read_stretches(files, wide, example, context)
 
 
 def _from_cluster(
@@ -104,10 +104,10 @@ def _from_cluster(
     require_cluster(run := reviewed(source, None), cluster)
     merit = centrality(run.clusters, run.graph)[lexicon_order(run.graph.fragments, run.clusters)]
     rows = sorted(run.lexicon.clusters[cluster], key=lambda row: -merit[row])[:MOST_EXAMPLES]
-    stretches, utterances = media.stretches_of(run.lexicon), run.corpus.utterances
+    stretches, utterances = clips.stretches_of(run.lexicon), run.corpus.utterances
     speakers: list[str | None] = [utterances[k].speaker for k in run.lexicon.utterance[rows]]
-    wanted = [stretches[row].recording for row in rows] if media.has_audio(run.corpus) else []
-    files = media.locate(run, wanted, as_paths(folders), context)
+    wanted = [stretches[row].recording for row in rows] if clips.has_audio(run.corpus) else []
+    files = clips.locate(run, wanted, as_paths(folders), context)
     return _excerpts(run.corpus, [stretches[row] for row in rows], speakers, files, context)
 
 
@@ -124,7 +124,7 @@ def _from_span(name: str, times: str, corpus: Corpus, context: Context) -> list[
         raise InputError(f"The query ends at {end} s, and {name} at {last:.2f} s.")
     _require_length("The query", min(end, last) - start)
     own = [u for u in corpus.utterances if u.recording == index and u.start < end and start < u.end]
-    stretch = media.Stretch(index, own[0].channel if own else 0, start, min(end, last))
+    stretch = clips.Stretch(index, own[0].channel if own else 0, start, min(end, last))
     files = {index: corpus.recordings[index].path or Path()}
     return _excerpts(corpus, [stretch], [own[0].speaker if own else None], files, context)
 
@@ -151,44 +151,51 @@ def search(
     features: Choice | None = None,
     options: Mapping[str, Any] | None = None,
     progress: bool = False,
-    **general: Any,
+    **keywords: Unpack[CorpusKeywords],
 ) -> list[Hit]:
-    """The `top` places that are most like the query: an audio file, "recording:start-end", or a
-    run's cluster as "RUN:CLUSTER" or a pair."""
+    """Finds the places in a corpus that are most like a spoken example, best first.
+
+    Args:
+        query: An audio file, "recording:start-end", or a run's cluster as "RUN:CLUSTER" or a pair.
+        corpus: Folders or files of audio.
+        top: How many places to give.
+
+    The other arguments are those of `run`.
+    """
     if top < 1:
         raise OptionError("top must be at least 1.")
-    corpus = as_paths(corpus)
-    chosen = settings.resolve({"features": features}, (), general, options or {}, None)
+    inputs = pipeline.inputs_of(corpus)
+    chosen = settings.resolve({"features": features}, (), keywords, options or {}, None)
     with working(chosen.general, progress) as context:
-        found, _ = look_over(as_paths(corpus), (), chosen, context)
-        report_problems(found.problems, chosen.general.skip_bad)
-        examples = _examples(query, found.corpus, corpus, context)
-        heard, frames, *_ = gather(found, chosen, context)
+        surveyed = pipeline.open_corpus(inputs, chosen, context)
+        examples = _examples(query, surveyed.survey.corpus, inputs.corpus, context)
+        speech, _ = pipeline.extract(surveyed, chosen, context)
+        searched, frames = speech.corpus, speech.frames
         if not (count := len(frames)):
             return []
         # An example of an unknown voice is normalised as each speaker's, and compared with theirs.
-        everyone = range(len(heard.speakers))
+        everyone = range(len(searched.speakers))
         voices = [
-            [heard.speakers.index(e.speaker)] if e.speaker in heard.speakers else [*everyone]
+            [searched.speakers.index(e.speaker)] if e.speaker in searched.speakers else [*everyone]
             for e in examples
         ]
-        clips = [e.clip for e, own in zip(examples, voices, strict=True) for _ in own]
-        frames = with_clips(frames, clips, [v for own in voices for v in own], chosen.features)
-        frames = contracts.normalise(chosen.features, frames, context)
+        excerpts = [e.clip for e, own in zip(examples, voices, strict=True) for _ in own]
+        frames = with_clips(frames, excerpts, [v for own in voices for v in own], chosen.features)
+        frames = pipeline.normalise(speech._replace(frames=frames), chosen, context).frames
         spans, first = [], count
         for (clip, start, end, _), own in zip(examples, voices, strict=True):
             length = frames.lengths[first]
             inside = np.rint((np.array([start, end]) - clip.start) / frames.step).astype(np.int64)
-            copy = first + (heard.speaker_index if len(own) > 1 else 0)
+            copy = first + (searched.speaker_index if len(own) > 1 else 0)
             spans.append(frames.offsets[copy, None] + inside.clip([0, 1], [length - 1, length]))
             first += len(own)
         places = Ranker(frames, count, context.threads).rank(spans, top)
     hits = []
     for index, span, distortion in zip(*places, strict=True):
-        utterance = heard.utterances[index]
+        utterance = searched.utterances[index]
         start, end = (
             (utterance.start + (span - frames.offsets[index]) * frames.step).round(3).tolist()
         )
-        recording = heard.recordings[utterance.recording].id
+        recording = searched.recordings[utterance.recording].id
         hits.append(Hit(recording, start, end, utterance.speaker, round(float(distortion), 4)))
     return hits

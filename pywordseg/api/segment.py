@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus import transcripts as reading
+from ..corpus import transcripts
+from ..corpus.transcripts import read_transcripts
 from ..data import Flags, Transcript
 from ..errors import InputError, OptionError, PluginError, some, warn
 from ..parallel.context import Context
 from ..plugin import contracts
 from ..plugin.protocols import Scores, Segmenter
+from ..plugin.stage import Choice, Stage, configure, validated
 from ..results.segmenter_model import Model
-from ..scoring import segmentation as scoring
+from ..scoring import segmentation
 from ..stages import settings
-from ..stages.settings import Choice, General, Stage
+from ..stages.settings import General
 from .paths import Paths, StrPath, as_paths
 
 DEFAULT_SEGMENTER = "lexicon"
@@ -25,6 +27,8 @@ STREAM = "standard input"
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
+    """A transcript with its words marked."""
+
     transcript: Transcript
     ends: Flags
     """Which phones end a word."""
@@ -48,13 +52,13 @@ def _configured(
     settings.require_stages(given, ["segmenter"])
     values = given.get("segmenter", {})
     if model is None:
-        return settings.configure("segmenters", choice or DEFAULT_SEGMENTER, values)
-    name = settings.configure("segmenters", choice, {}).name if choice else model.segmenter
+        return configure("segmenters", choice or DEFAULT_SEGMENTER, values)
+    name = configure("segmenters", choice, {}).name if choice else model.segmenter
     if name != model.segmenter:
         raise OptionError(
             f"The model is one of '{model.segmenter}'. For one of '{name}', use --save-model."
         )
-    return settings.configure("segmenters", choice or name, model.options | values)
+    return configure("segmenters", choice or name, model.options | values)
 
 
 class Parser:
@@ -75,7 +79,7 @@ class Parser:
                 raise
             raise InputError(f"The model {model} cannot be used. {error}") from error
         self._met = set(self.model.phones)
-        self._parts: list[reading.Part] = []
+        self._parts: list[transcripts.Part] = []
         self._ends: list[Flags] = []
 
     def parse(self, transcript: Transcript, gold: Flags | None = None) -> Segmentation:
@@ -83,20 +87,22 @@ class Parser:
             warn(f"The model has not seen these phones: {some(unseen, 20)}.")
             self._met.update(unseen)
         ends = self._parse(transcript)
-        scores = None if gold is None else scoring.score(transcript, ends, gold)
+        scores = None if gold is None else segmentation.score(transcript, ends, gold)
         return Segmentation(transcript, ends, self.model, scores)
 
     def stream(self, lines: Iterable[str], format: str | None = None) -> Iterator[str]:
         """Each utterance with spaces between its words, as soon as its line is read."""
-        reading.require_form(format)
+        transcripts.require_form(format)
         self._parts, self._ends = [], []
-        for number, line in enumerate(map(reading.composed, lines), 1):
-            form = format or reading.form_of(line, f"{STREAM}, line {number}", self.model.phones)
-            part = reading.parse_lines([(number, line)], form, STREAM)
+        for number, line in enumerate(map(transcripts.composed, lines), 1):
+            form = format or transcripts.form_of(
+                line, f"{STREAM}, line {number}", self.model.phones
+            )
+            part = transcripts.parse_lines([(number, line)], form, STREAM)
             if part.utterances:
-                result = self.parse(reading.joined([part])[0])
+                result = self.parse(transcripts.joined([part])[0])
                 if form == "phones":  # if other lines mark words, these are words of one phone
-                    part = reading.Part([[[phone] for phone in line.split()]], False)
+                    part = transcripts.Part([[[phone] for phone in line.split()]], False)
                 self._parts.append(part)
                 self._ends.append(result.ends)
                 yield from result.utterances
@@ -105,9 +111,9 @@ class Parser:
         """Of the last stream so far, if it marks words."""
         if not any(part.marked for part in self._parts):
             return None
-        transcript, gold = reading.joined([part._replace(marked=True) for part in self._parts])
+        transcript, gold = transcripts.joined([part._replace(marked=True) for part in self._parts])
         assert gold is not None
-        return scoring.score(transcript, np.concatenate(self._ends), gold)
+        return segmentation.score(transcript, np.concatenate(self._ends), gold)
 
 
 def segment(
@@ -121,15 +127,23 @@ def segment(
     speakers: Sequence[str] = (),
     seed: int = 0,
 ) -> Segmentation:
-    """Segments files or folders, or else `text`. Without a `model`, it learns one from them.
+    """Segments phone transcripts into words.
 
-    `options` are keyed as for --set, as in {"segmenter.passes": 4}.
+    Args:
+        transcripts: Files or folders.
+        segmenter: A plugin or its name. The default is lexicon, or the model's.
+        text: A transcript, in place of files.
+        format: The form of plain text: tagged, phones, chars or turns.
+        model: Apply this model, and learn nothing.
+        options: The segmenter's options, as in {"segmenter.passes": 4}.
+        speakers: Keep these speakers alone.
+        seed: The seed for all sampling.
     """
-    general = settings.validated(General, {"speakers": speakers, "seed": seed}, "segment")
+    general = validated(General, {"speakers": speakers, "seed": seed}, "segment")
     parser = Parser(model, segmenter, options) if model else None
     stage = None if parser else _configured(segmenter, options, None)
     known = parser.model.phones if parser else ()
-    transcript, gold = reading.read_transcripts(as_paths(transcripts), format, general, known, text)
+    transcript, gold = read_transcripts(as_paths(transcripts), format, general, known, text)
     if stage:
         learned = contracts.learn(stage, transcript, Context(general.threads, general.seed))
         parser = Parser(Model.of(stage, transcript, learned), segmenter)

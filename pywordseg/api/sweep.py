@@ -1,37 +1,32 @@
 """Runs a grid of settings. Features and matches that settings share are made once."""
 
 import json
-import logging
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
-from ..corpus.gold_files import gold_files
-from ..corpus.problems import report_problems
-from ..corpus.selection import Selection
-from ..corpus.survey import Survey
-from ..data import Alignment, Corpus, Frames, Lexicon
+from ..data import Alignment, Lexicon
 from ..errors import OptionError
 from ..pages.sweep import render
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
+from ..plugin.stage import Choice, Stage
 from ..results.sweep import Sweep, SweepRow, flattened
 from ..scoring.cluster_table import summarise
 from ..stages import settings
-from ..stages.clustering import cluster_groups, to_lexicon, utterance_groups
-from ..stages.matching import admit, match_groups
-from ..stages.settings import KIND_OF_STAGE, Choice, Settings, Stage
+from ..stages.frontend.assemble import Speech
+from ..stages.settings import KIND_OF_STAGE, Settings
 from ..storage import ownership
 from ..storage.checkpoints import Arrays, as_arrays, from_arrays
 from ..storage.checksums import digest
+from . import pipeline
+from .keywords import SweepKeywords
 from .paths import Paths, StrPath
-from .pipeline import hashes, inputs, look_over, prepare, request_of, score, usable_evaluators
-from .workspace import destination, working
+from .workspace import destination, request_of, working
 
 FILES = ("sweep.csv", "sweep.json", "sweep.html")
 MOST_RUNS = 10_000
@@ -39,8 +34,6 @@ SHUFFLES = 5
 VARIABLE = (*KIND_OF_STAGE, "preset", "group_by")
 # A cluster is large and impure from this size, if its commonest word has under this share.
 LARGE, PURE = 5, 0.5
-
-log = logging.getLogger("pywordseg")
 
 
 class _Trial(NamedTuple):
@@ -78,43 +71,39 @@ def _measures(lexicon: Lexicon, gold: Alignment | None) -> dict[str, Any]:
 
 
 def _try(
-    shared: tuple[Corpus, Frames, Alignment | None], alike: list[Settings], context: Context
+    shared: tuple[Speech, Alignment | None], alike: list[Settings], context: Context
 ) -> Arrays:
-    """The measures of settings that share their matching."""
-    corpus, frames, gold = shared
+    """Gives the measures of settings that share their matching."""
+    speech, gold = shared
     context, started = replace(context, seed=alike[0].general.seed), time.perf_counter()
-    groups = utterance_groups(corpus, alike[0].general.group_by)
-    _, graph = match_groups(alike[0], frames, groups, context)
+    matched = pipeline.match(speech, gold, alike[0], context)
     common, runs = {"seed": context.seed, "seconds": time.perf_counter() - started}, []
     for chosen in alike:
-        clusters = cluster_groups(chosen.clusterer, graph, groups, context)
-        lexicon = to_lexicon(corpus, graph.fragments, clusters, frames.step)
-        scores = score(chosen.evaluators, lexicon, gold, context) if gold else {}
+        lexicon = pipeline.cluster(matched, chosen.clusterer, context).lexicon
+        scores = pipeline.score(chosen.evaluators, lexicon, gold, context) if gold else {}
         runs.append(dict(flattened(common | _measures(lexicon, gold) | scores)))
     return as_arrays(runs)
 
 
 def _run(
-    trials: Sequence[_Trial],
-    paths: list[Path],
-    gold_paths: list[Path],
-    asked: bool,
-    context: Context,
+    trials: Sequence[_Trial], inputs: pipeline.Inputs, asked: bool, context: Context
 ) -> Iterator[tuple[_Trial, dict[str, float]]]:
-    surveyed: list[tuple[list[_Trial], Survey, Alignment | None]] = []
-    for hearing in _grouped(trials, lambda s: (s.features.identity(), s.speech.model_dump())):
-        found, alignment = look_over(paths, gold_paths, hearing[0].chosen, context)
-        if not surveyed or found.errors:
-            report_problems(found.problems, hearing[0].chosen.general.skip_bad)
-            log.info("%s", found.describe())
-        for trial in hearing:
-            admit(trial.chosen, found.corpus)
-        surveyed.append((hearing, found, alignment))
-    for hearing, found, alignment in surveyed:
-        named = {stage.name: stage for trial in hearing for stage in trial.chosen.evaluators}
-        usable = {stage.name for stage in usable_evaluators([*named.values()], alignment, asked)}
-        (heard, frames, *_), alignment = prepare(found, hearing[0].chosen, alignment, context)
-        matchings = _grouped(hearing, _matching)
+    by_features = _grouped(trials, lambda s: (s.features.identity(), s.speech.model_dump()))
+    surveys: list[pipeline.Surveyed] = []
+    for own in by_features:
+        surveys.append(pipeline.open_corpus(inputs, own[0].chosen, context, quiet=bool(surveys)))
+        for trial in own:
+            pipeline.admit(surveys[-1], trial.chosen)
+    for own, surveyed in zip(by_features, surveys, strict=True):
+        named = {stage.name: stage for trial in own for stage in trial.chosen.evaluators}
+        usable = {
+            s.name for s in pipeline.usable_evaluators([*named.values()], surveyed.gold, asked)
+        }
+        speech, gold = pipeline.extract(surveyed, own[0].chosen, context)
+        speech, matchings = (
+            pipeline.normalise(speech, own[0].chosen, context),
+            _grouped(own, _matching),
+        )
         items = [
             [
                 replace(s, evaluators=tuple(e for e in s.evaluators if e.name in usable))
@@ -122,17 +111,13 @@ def _run(
             ]
             for alike in matchings
         ]
-        selection = hearing[0].chosen.general.model_dump(include=set(Selection.model_fields))
-        gold_read = selection, hashes(gold_files(gold_paths))
-        results = context.within(
-            heard.recordings, heard.utterances, gold_read, *vars(frames).values()
-        ).blocks(
+        results = context.within(speech.corpus, speech.frames, gold).blocks(
             "Sweeping",
             _try,
-            (heard, frames, alignment),
+            (speech, gold),
             items,
             sizes=[1] * len(items),
-            keys=[[*map(_everything, alike)] for alike in items],
+            keys=[list(map(_everything, alike)) for alike in items],
             threaded=True,
         )
         for arrays, alike in zip(results, matchings, strict=True):
@@ -154,13 +139,20 @@ def sweep(
     fresh: bool = False,
     progress: bool = False,
     scheduler: Any = None,
-    **general: Any,
+    features: Choice | None = None,
+    matcher: Choice | None = None,
+    clusterer: Choice | None = None,
+    **keywords: Unpack[SweepKeywords],
 ) -> Sweep:
-    """Runs every combination of the grid's values, as in {"matcher.window": [2, 5, "all"]}.
+    """Runs every combination of some values, and gives their scores.
 
-    The grid may also vary preset, features, matcher, clusterer and group_by. With `shuffle`, each
-    setting runs in natural order and in `seeds` random ones. Without it, each runs with `seeds`
-    seeds. The rest is as for `run`.
+    Args:
+        grid: Lists of values, as in {"matcher.window": [2, 5, "all"]}. It may also vary preset,
+            features, matcher, clusterer and group_by.
+        shuffle: Run each setting in natural order, and in `seeds` random ones.
+        seeds: How often each setting runs. The default is 5 if shuffled, and else 1.
+
+    The other arguments are those of `run`.
     """
     grid, repeats = dict(grid or {}), (SHUFFLES if shuffle else 1) if seeds is None else seeds
     for name, listed in grid.items():
@@ -174,10 +166,12 @@ def sweep(
         raise OptionError(f"A sweep needs from 1 to {MOST_RUNS} settings times seeds.")
     rows: list[SweepRow] = []
     trials = []
-    for shuffled, values in product([False, True][: 1 + shuffle], product(*grid.values())):
+    fixed = {"features": features, "matcher": matcher, "clusterer": clusterer, **keywords}
+    orders = [False, True] if shuffle else [False]
+    for shuffled, values in product(orders, product(*grid.values())):
         point = dict(zip(grid, values, strict=True))
         dotted = {**(options or {}), **{k: v for k, v in point.items() if "." in k}}
-        plain = general | {k: v for k, v in point.items() if "." not in k}
+        plain: dict[str, Any] = fixed | {k: v for k, v in point.items() if "." not in k}
         choices = {stage: plain.pop(stage, None) for stage in KIND_OF_STAGE}
         chosen = settings.resolve(choices, evaluators, plain, dotted, config)
         if chosen.general.shuffle:
@@ -195,15 +189,18 @@ def sweep(
         order = {"order": "shuffled" if shuffled else "natural"} if shuffle else {}
         rows.append(SweepRow(setting | order, []))
 
-    paths, gold_paths = inputs(corpus, gold)
-    common, request = trials[0].chosen.general, request_of(paths, *(t.chosen for t in trials))
+    inputs = pipeline.inputs_or_demo(corpus, gold)
+    common, request = (
+        trials[0].chosen.general,
+        request_of(inputs.corpus, *(t.chosen for t in trials)),
+    )
     with (
         destination(out, fresh, request) as folder,
         working(common, progress, folder, scheduler) as context,
     ):
         if folder:
             ownership.require_room(folder, "sweep", FILES, (), force)
-        for trial, measures in _run(trials, paths, gold_paths, bool(evaluators), context):
+        for trial, measures in _run(trials, inputs, bool(evaluators), context):
             rows[trial.row].runs.append(measures)
         result = Sweep(rows, folder)
         if folder:

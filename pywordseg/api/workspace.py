@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -11,11 +11,13 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from ..errors import OutputError
-from ..parallel.context import Context, progress_bars
-from ..results import run as run_folder
-from ..stages.settings import General
+from ..parallel.context import Context
+from ..parallel.progress import progress_bars
+from ..results import run
+from ..stages.settings import General, Settings
 from ..storage import ownership
 from ..storage.atomic import locked, writing_to
+from ..storage.checkpoints import Checkpoints
 from ..storage.checksums import digest
 from ..storage.memmap import reuse_memory
 from ..version import software
@@ -25,6 +27,13 @@ from .paths import StrPath
 WORK = ".pywordseg-work"
 
 
+def request_of(paths: Sequence[Path], *settings: Settings) -> object:
+    """Gives what makes two commands the same."""
+    return [path.absolute() for path in paths], [
+        each.record() | {"threads": 0} for each in settings
+    ]
+
+
 @contextmanager
 def working(
     general: General, progress: bool, folder: Path | None = None, scheduler: Any = None
@@ -32,20 +41,20 @@ def working(
     """With a held `folder`, finished blocks of work are kept there."""
     reuse_memory()
     with ExitStack() as stack:
-        kept, client = folder and folder.absolute() / WORK, None
+        kept, executor = folder and folder.absolute() / WORK, None
         if scheduler is not None:
             from ..parallel.dask import connected
 
-            client = stack.enter_context(connected(scheduler))
+            executor = stack.enter_context(connected(scheduler))
             # Workers share the current folder sooner than the temporary one.
             temporary = tempfile.TemporaryDirectory
             kept = kept or Path(stack.enter_context(temporary("", WORK, Path.cwd(), True)))
         # BLAS rounds differently on more threads, so parallel work goes over fixed blocks instead.
         stack.enter_context(threadpool_limits(1, user_api="blas"))
         bars = stack.enter_context(progress_bars(progress))
-        scope = digest(software()) if kept else ""
-        context = Context(general.threads, general.seed, bars, kept, scope, client)
-        stack.callback(context.stop)  # Ctrl-C may leave blocks waiting
+        checkpoints = Checkpoints(kept).within(software()) if kept else Checkpoints()
+        context = Context(general.threads, general.seed, bars, checkpoints, executor)
+        stack.callback(context.stop)  # Ctrl-C may leave blocks waiting.
         yield context
 
 
@@ -115,5 +124,5 @@ def run_destination(
 ) -> Iterator[Path | None]:
     with destination(out, fresh, request) as folder:
         if folder:
-            run_folder.require_room(folder, force)
+            run.require_room(folder, force)
         yield folder

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import SAMPLE_RATE, Corpus, Flags, Floats, Ints, Reals, offsets_of
+from ..data import SAMPLE_RATE, Corpus, Flags, Floats, Ints, Reals, offsets_of, place_of
 from ..parallel.context import Context
 from ..spans import Cover, Span
-from . import decode as audio
+from . import decode
 from .filters import dilated, smoothed
 from .level import ENVELOPE_STEP
 
@@ -69,7 +69,7 @@ def _peaks(envelopes: Sequence[Floats]) -> tuple[Ints, Reals, Floats]:
     times = peaks + 0.5 * (after - before) / (2 * top - before - after + 1e-6)
     shapes = np.interp(times[:, None] + AROUND, np.arange(len(level)), level) - top[:, None]
     firsts = offsets_of([len(levels) + margin for levels in envelopes]) + margin
-    utterance = (np.searchsorted(firsts, peaks + margin // 2, side="right") - 1).clip(0)
+    utterance = (place_of(peaks + margin // 2, firsts)).clip(0)
     seconds = (times - firsts[utterance]) * ENVELOPE_STEP
     return utterance, seconds, np.maximum(shapes, -DEPTH).astype(np.float32)
 
@@ -122,7 +122,7 @@ def _candidates(corpus: Corpus, envelopes: Sequence[Floats], rank: Ints) -> Iter
 def _padded(path: Path | None, channel: int, spans: list[Span]) -> Iterator[Floats]:
     """Yields each span's low frequencies, which codecs keep, with silence outside the recording."""
     assert path
-    clips = audio.read_spans(path, channel, [(max(a, 0), max(b, 0)) for a, b in spans])
+    clips = decode.read_spans(path, channel, [(max(a, 0), max(b, 0)) for a, b in spans])
     for (start, end), samples in zip(spans, clips, strict=True):
         padded = np.zeros(round((end - start) * SAMPLE_RATE), np.float32)
         room = padded[max(round(-start * SAMPLE_RATE), 0) :][: len(samples)]
@@ -154,7 +154,7 @@ def _compare(copy: Floats, original: Floats) -> _Comparison:
     """Both have a block to spare at each end."""
     size, short = round(BLOCK * SAMPLE_RATE), round(ENVELOPE_STEP * SAMPLE_RATE)
     loudest = max(int(np.abs(copy * (original != 0)).argmax()) - size, 0)
-    lag = audio.lag(*(each[loudest : loudest + 2 * size] for each in (original, copy)))
+    lag = decode.lag(*(each[loudest : loudest + 2 * size] for each in (original, copy)))
     original = np.roll(original, -lag if abs(lag) < 2 * SAME_LAG * SAMPLE_RATE else 0)
     frames = [each[: len(each) // short * short].reshape(-1, short) for each in (copy, original)]
     # Frames with digital silence in them may lie past the end of either recording.
@@ -195,7 +195,7 @@ def _verify(corpus: Corpus, candidate: _Candidate, speech: Reals) -> Copy:
         for block in np.flatnonzero(copied).tolist():
             cover.add((u.start + block * BLOCK, min(u.start + (block + 1) * BLOCK, u.end)))
     suffixes = {path.suffix.lower() for path in paths}
-    is_recoded = len(suffixes) > 1 and not suffixes.issubset(audio.LOSSLESS_SUFFIXES)
+    is_recoded = len(suffixes) > 1 and not suffixes.issubset(decode.LOSSLESS_SUFFIXES)
     same_background = np.median([each.background for each in compared]) < SAME_BACKGROUND
     is_whole = cover.length >= WHOLE_RECORDING * speech[[recording, candidate.original]].min()
     is_copy = cover.length >= SHORTEST_COPY or (is_whole and (is_recoded or same_background))
@@ -208,7 +208,7 @@ def find_copies(
     """Gives the stretches that can go because another recording has them. `envelopes` are those of
     the utterances. The original is the annotated one, or else the longer, or else the first."""
     recordings = corpus.recordings
-    if len(recordings) < 2 or not all(r.path and audio.is_audio(r.path) for r in recordings):
+    if len(recordings) < 2 or not all(r.path and decode.is_audio(r.path) for r in recordings):
         return []
     keys = [(r.id not in annotated, -round(r.duration), k) for k, r in enumerate(recordings)]
     rank = np.argsort([k for *_, k in sorted(keys)])

@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 
 from ..data import SAMPLE_RATE, Recording
-from . import decode as audio
+from . import decode
 
 # An encoder's delay and one frame come to under this many seconds, even at 8 kHz.
 MOST_DELAY = 0.25
@@ -27,15 +27,15 @@ def _delay(path: Path, sound: object) -> float:
     from parselmouth import praat
 
     passed = 0
-    for block in audio.read_blocks(path):
+    for block in decode.read_blocks(path):
         if block.any():
             first = max(int(np.abs(block).argmax()) - SAMPLE_RATE * PROBE_SECONDS // 2, 0)
             ours = block[first : first + SAMPLE_RATE * PROBE_SECONDS]
             start = (passed + first) / SAMPLE_RATE
             span = max(start - MOST_DELAY, 0), start + PROBE_SECONDS + MOST_DELAY
             part = praat.call(sound, "Extract part", *span, "yes")
-            theirs = soxr.resample(audio.mix(part.values.T), part.sampling_frequency, SAMPLE_RATE)
-            return round(float(span[0] - start) + audio.lag(theirs, ours) / SAMPLE_RATE, 3)
+            theirs = soxr.resample(decode.mix(part.values.T), part.sampling_frequency, SAMPLE_RATE)
+            return round(float(span[0] - start) + decode.lag(theirs, ours) / SAMPLE_RATE, 3)
         passed += len(block)
     return 0.0
 

@@ -34,7 +34,7 @@ def _gain(levels: Floats, loud: float) -> float:
     return 32768 * LOUD_RMS / max(loud, LOUD_RMS / MOST_GAIN)
 
 
-class SpeechDetector(Plugin):
+class Vad(Plugin):
     """WebRTC's voice activity detector, with pauses and lengths tidied."""
 
     mode: int = Field(3, ge=0, le=3)

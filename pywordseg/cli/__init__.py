@@ -9,11 +9,7 @@ import click
 
 import pywordseg
 
-from . import check as checking
-from . import plugins as listing
-from . import results, transcripts
-from . import run as finding
-from . import search as searching
+from . import check, plugins, results, run, search, transcripts
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -37,7 +33,7 @@ def commands() -> None:
     """Find the recurring words in untranscribed speech."""
 
 
-for _module in (checking, finding, listing, results, searching, transcripts):
+for _module in (check, plugins, results, run, search, transcripts):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             commands.add_command(_command)

@@ -113,7 +113,7 @@ def _print(found: "pywordseg.Survey", summary: dict[str, Any]) -> None:
 @options.config
 @options.as_json
 def check(corpus: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
-    """List what a run would hear and skip, and every problem."""
+    """List what a run would use and skip, and every problem."""
     from .tables import print_json
 
     found = pywordseg.check(corpus, **choices)

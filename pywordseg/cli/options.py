@@ -50,7 +50,7 @@ _SELECTION = (
     ),
     speakers,
     _repeatable("--tier", "tiers", "NAME", "Take utterances from this TextGrid or ELAN tier."),
-    click.option("--channel", type=int, help="Hear this channel, from 1.  [default: the mix]"),
+    click.option("--channel", type=int, help="Use this channel, from 1.  [default: the mix]"),
     _repeatable(
         "--offset",
         "offset",

@@ -80,4 +80,6 @@ def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices:
 def export(source: Path, format: str, out: Path | None, **choices: Any) -> None:
     """Write a run's clusters for Praat, ELAN, Audacity or a spreadsheet, or as clips."""
     files = pywordseg.export(source, format, out or source / format, **choices)
-    click.echo(f"Wrote {len(files)} files to {out or source / format}")
+    click.echo(
+        f"Wrote {len(files)} {'file' if len(files) == 1 else 'files'} to {out or source / format}"
+    )

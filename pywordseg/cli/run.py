@@ -36,7 +36,7 @@ def _place(corpus: tuple[Path, ...], out: Path | None, suffix: str = "") -> dict
 @click.option("--out", type=options.PATH, help="The run folder.  [default: a new one in runs/]")
 @click.option("--preset", metavar="NAME", help="A named set of plugins and options.")
 @options.features
-@click.option("--matcher", metavar="NAME", help="The matcher to use.")
+@click.option("--matcher", metavar="NAME", help="The matcher to use, or module:Class.")
 @options.clusterer
 @options.evaluators
 @options.set_options
@@ -48,7 +48,7 @@ def _place(corpus: tuple[Path, ...], out: Path | None, suffix: str = "") -> dict
     type=click.Choice(["corpus", "speaker", "recording"]),
     help="Match and cluster each group apart.  [default: corpus]",
 )
-@click.option("--shuffle", is_flag=True, default=None, help="Hear each group in a random order.")
+@click.option("--shuffle", is_flag=True, default=None, help="Match each group in a random order.")
 @options.scheduler
 @options.threads
 @options.seed

@@ -84,12 +84,14 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
             (f.transcript or "-") if with_gold else f"{f.recording} {f.start:.2f}"
             for f in s.fragments[: EXAMPLES if with_gold else EXAMPLES // 2]
         ]
-        listed = " | ".join(examples + ["…"] * (s.size > len(examples)))
+        if s.size > len(examples):
+            examples.append("…")
+        listed, label = " | ".join(examples), [s.label] if labelled else []
         gold = [_word(s), None if s.purity is None else f"{s.purity:.0%}"] if with_gold else []
         rows.append(
             [
                 s.cluster,
-                *[s.label] * labelled,
+                *label,
                 s.size,
                 s.speakers,
                 f"{s.duration:.2f}",
@@ -97,8 +99,9 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
                 listed,
             ]
         )
+    first = ["cluster>", "label"] if labelled else ["cluster>"]
     last = ["word", "purity>", "transcripts"] if with_gold else ["where"]
-    print_table(["cluster>", *["label"] * labelled, "size>", "speakers>", "seconds>", *last], rows)
+    print_table([*first, "size>", "speakers>", "seconds>", *last], rows)
 
 
 def print_fragments(summary: "pywordseg.ClusterSummary") -> None:
@@ -134,6 +137,10 @@ def print_scores(scores: Mapping[str, Any]) -> None:
     )
 
 
+def _counted(counts: Mapping[str, float], noun: str) -> str:
+    return f"1 {noun}" if counts[f"{noun}s"] == 1 else f"{counts[f'{noun}s']} {noun}s"
+
+
 def print_run(run: "pywordseg.Run", as_json: bool) -> None:
     counts = run.counts
     if as_json:
@@ -145,9 +152,10 @@ def print_run(run: "pywordseg.Run", as_json: bool) -> None:
     if run.scores:
         print_scores(run.scores)
     print(
-        f"{counts['clusters']} clusters of {counts['fragments']} fragments, from "
-        f"{counts['speech_seconds'] / 60:.1f} minutes of speech in {counts['utterances']} "
-        f"utterances. {counts['unclustered']} matched fragments stay unclustered.\n"
+        f"{_counted(counts, 'cluster')} of {_counted(counts, 'fragment')}, from "
+        f"{counts['speech_seconds'] / 60:.1f} minutes of speech in "
+        f"{_counted(counts, 'utterance')}. "
+        f"Matched fragments that stay unclustered: {counts['unclustered']}.\n"
         f"Saved in {run.folder}. To hear them: pywordseg report {shlex.quote(str(run.folder))}"
     )
 

@@ -49,6 +49,11 @@ def _source(paths: tuple[Path, ...]) -> dict[str, Any]:
     type=click.Choice(["columns", "rows"]),
     help="What to z-score.  [default: columns]",
 )
+@click.option(
+    "--split",
+    type=click.Choice(["alternation", "ward"]),
+    help="How consonants are parted from vowels. The paper's is ward.  [default: alternation]",
+)
 @_format
 @options.speakers
 @options.force

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..audio import decode as audio
+from ..audio import decode
 from ..data import SAMPLE_RATE, Recording
 from ..formats.document import Interval
 from ..spans import Cover
@@ -29,7 +29,7 @@ def own_channels(recording: Recording, channels: int, turns: Sequence[Interval])
         for start, end in own[:: len(own) // SAMPLED_TURNS + 1]
     ).spans
     size, times, powers = round(WINDOW * SAMPLE_RATE), [], []
-    decoders = (audio.read_spans(recording.path, k + 1, spans) for k in range(channels))
+    decoders = (decode.read_spans(recording.path, k + 1, spans) for k in range(channels))
     for (start, _), *clips in zip(spans, *decoders, strict=True):
         count = len(clips[0]) // size
         times += (start + WINDOW * np.arange(count)).tolist()

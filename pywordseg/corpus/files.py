@@ -7,11 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..audio import decode as audio
+from ..audio import decode
 from ..errors import InputError, Problem
 from ..formats import kaldi
 from ..formats.text import clean_name
 from ..storage import ownership
+
+UNKNOWN_SPEAKER = "unknown"
+# A corpus's only folder is often named for what it holds, and not for who speaks.
+_MEDIUM = re.compile(r"(?<![a-z])(audio|wav|flac|mp3|recording|sound|media|clip)s?(?![a-z])", re.I)
 
 Stored = Callable[[Sequence[Path]], Sequence[tuple[str, Path]]]
 """Names the recordings that some files hold features of, for a corpus that has no audio."""
@@ -94,8 +98,8 @@ def _unique_names(paths: Sequence[Path], *spellings: Callable[[Path], str]) -> d
 
 def _media(files: Sequence[Path], problems: list[Problem]) -> list[Path]:
     """A video is passed over where its sound lies beside it."""
-    media = [file for file in files if file.suffix.lower() in audio.SUFFIXES]
-    videos = {file for file in media if file.suffix.lower() in audio.VIDEO_SUFFIXES}
+    media = [file for file in files if file.suffix.lower() in decode.SUFFIXES]
+    videos = {file for file in media if file.suffix.lower() in decode.VIDEO_SUFFIXES}
     sounds = {file.with_suffix("") for file in media if file not in videos} if videos else set()
     doubled = {file for file in videos if file.with_suffix("") in sounds}
     for file in sorted(doubled):
@@ -126,7 +130,7 @@ def find_sources(paths: Sequence[Path], stored: Stored | None = None) -> Found:
             elif not found:
                 found = [("", path)]
             if not found:
-                looked = ", ".join((*audio.SUFFIXES, kaldi.RECORDINGS))
+                looked = ", ".join((*decode.SUFFIXES, kaldi.RECORDINGS))
                 raise InputError(f"{given} holds no audio. Looked for: {looked}.")
             if not path.is_dir():
                 neighbours.setdefault(path.parent, set()).add(path.stem)
@@ -143,6 +147,8 @@ def find_sources(paths: Sequence[Path], stored: Stored | None = None) -> Found:
     unnamed = [file for name, file in folders if not name]
     ids = _unique_names(unnamed, lambda p: p.stem, lambda p: p.with_suffix("").as_posix(), str)
     speakers = _unique_names(list(set(folders.values())), lambda p: p.name, str)
+    if len(speakers) == 1 and all(map(_MEDIUM.search, speakers.values())):
+        speakers = dict.fromkeys(speakers, UNKNOWN_SPEAKER)
     sources = [Source(name or ids[f], f, speakers[home]) for (name, f), home in folders.items()]
     for name, count in Counter(source.id for source in sources).items():
         if count > 1:

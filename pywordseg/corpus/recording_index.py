@@ -7,7 +7,7 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path, PurePosixPath
 
-from ..audio import decode as audio
+from ..audio import decode
 from ..data import Recording
 from ..errors import some
 from ..formats.text import BadLine, clean_name
@@ -24,7 +24,7 @@ def _path(name: str) -> PurePosixPath:
 def stem_key(name: str) -> str:
     """Gives a recording's name without folders, media suffix or case."""
     path = _path(name)
-    return (path.stem if path.suffix.lower() in audio.SUFFIXES else path.name).casefold()
+    return (path.stem if path.suffix.lower() in decode.SUFFIXES else path.name).casefold()
 
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:
@@ -70,7 +70,7 @@ class RecordingIndex:
         date, so it means another recording only where such a folder of recordings exists."""
         given, path = _path(name), self.recordings[recording].path or Path()
         others = self._other_folders(given.parent.parts[-FOLDER_LEVELS:], recording)
-        if given.suffix.lower() not in audio.SUFFIXES and not given.is_absolute():
+        if given.suffix.lower() not in decode.SUFFIXES and not given.is_absolute():
             return bool(others)
         return any(self._has_peer(path.parent, folder, path.suffix) for folder in others)
 
@@ -111,7 +111,7 @@ class RecordingIndex:
                 _shared(parts, absolute(near).parts),
                 clean_name(path.name) == given.name,
                 clean_name(path.stem) == given.name,
-                -audio.SUFFIXES.index(suffix) if suffix in audio.SUFFIXES else 0,
+                -decode.SUFFIXES.index(suffix) if suffix in decode.SUFFIXES else 0,
             )
 
         best, second = sorted(candidates, key=nearness, reverse=True)[:2]

@@ -45,7 +45,7 @@ class Selection(Plugin):
     tiers: Names = ()
     """Take utterances from these TextGrid or ELAN tiers alone."""
     channel: int = Field(0, ge=0, le=1024)
-    """Hear this channel, counted from 1, and not the mix."""
+    """Use this channel, counted from 1, and not the mix."""
     offset: Annotated[dict[str, float], BeforeValidator(_by_file)] = Field(default_factory=dict)
     """Seconds to add to annotated times: one number, or one for each annotation file by name."""
     silences: Names = SILENCES

@@ -15,7 +15,8 @@ from .. import _core
 from ..data import Floats, Ints, Reals, offsets_of, ranges
 from ..storage.memmap import release
 
-# The screens look at the leading dimensions that hold this share of the variance.
+# The screens look at the leading dimensions that hold this share of the variance. It changes no
+# result, and was tuned for speed on ljspeech with benchmarks/kernels.py.
 COARSE_SHARE = 0.92
 SAMPLED_PAIRS = 50_000
 PATHS_AT_ONCE = 65_536
@@ -104,13 +105,13 @@ class Dtw(_Searches):
         """The pairs that match from end to end under the threshold."""
         return Matches(*self._job(pairs).align_fragments(threshold))
 
-    def trace_whole(self, pairs: ArrayLike) -> "Paths":
+    def trace_whole(self, pairs: ArrayLike) -> "WarpingPaths":
         """Each pair's best path from end to end, which is empty if none joins the ends."""
         (_, spans, cost), lengths, steps = self._job(pairs).trace_whole()
-        return Paths(spans, -cost, lengths, steps)
+        return WarpingPaths(spans, -cost, lengths, steps)
 
 
-class Paths(NamedTuple):
+class WarpingPaths(NamedTuple):
     """Matches with their alignments."""
 
     spans: Ints
@@ -120,17 +121,18 @@ class Paths(NamedTuple):
     steps: NDArray[np.int16]
     """The paths end to end, as frames counted from the begin of each of a match's spans."""
 
-    def select(self, which: Ints) -> "Paths":
+    def select(self, which: Ints) -> "WarpingPaths":
         steps = self.steps[ranges(offsets_of(self.lengths)[which], self.lengths[which])]
-        return Paths(self.spans[which], self.gain[which], self.lengths[which], steps)
+        return WarpingPaths(self.spans[which], self.gain[which], self.lengths[which], steps)
 
-    def parts(self) -> Iterator[tuple[slice, "Paths"]]:
+    def parts(self) -> Iterator[tuple[slice, "WarpingPaths"]]:
         """A few at a time, with their places, since the steps of them all may lie on disk."""
         first = 0
         for k in range(0, len(self.lengths), PATHS_AT_ONCE):
             rows = slice(k, k + PATHS_AT_ONCE)
-            steps = self.steps[first : (first := first + int(self.lengths[rows].sum()))]
-            yield rows, Paths(self.spans[rows], self.gain[rows], self.lengths[rows], steps)
+            end = first + int(self.lengths[rows].sum())
+            steps, first = self.steps[first:end], end
+            yield rows, WarpingPaths(self.spans[rows], self.gain[rows], self.lengths[rows], steps)
             release(self.steps)
 
     def frames(self, side: int) -> Ints:
@@ -163,12 +165,12 @@ class GainDtw(_Searches):
         reach: int,
         drop: float,
         shortest: int,
-    ) -> Paths:
+    ) -> WarpingPaths:
         """Grows each pair's seed, a frame in each span, both ways until it has lost `drop`."""
         (_, spans, cost), lengths, steps = self._job(pairs).grow_seeds(
             np.asarray(seeds, np.int64).reshape(-1, 2), radius, reach, drop, shortest
         )
-        return Paths(spans, -cost, lengths, steps)
+        return WarpingPaths(spans, -cost, lengths, steps)
 
     def align_whole(self, pairs: ArrayLike) -> Reals:
         """The mean gain of each pair from end to end; minus infinity if no path joins the ends."""

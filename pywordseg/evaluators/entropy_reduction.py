@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from ..data import Alignment, Flags, Ints, Lexicon, Reals, offsets_of, ranges
+from ..data import Alignment, Flags, Ints, Lexicon, Reals, offsets_of, place_of, ranges
 from ..errors import InputError
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin, Scores
@@ -115,7 +115,7 @@ class EntropyReduction(Plugin):
         drawn += np.where(drawn >= before[drawing], count[drawing], 0)
         real = partners > 0
         return (
-            np.concatenate([source[real], np.searchsorted(before, drawn, side="right") - 1]),
+            np.concatenate([source[real], place_of(drawn, before)]),
             np.concatenate([target[real], drawing]),
             np.concatenate([partners[real], others / self.max_partners]),
         )

@@ -10,8 +10,8 @@ from pydantic import Field
 from ..data import Clip, Floats, Frames
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
+from .cmvn import differences, z_scores
 from .mel import band_centres, cosine_basis, floored_log, mel_power
-from .normalisation import differences, z_scores
 
 WINDOW = 0.025
 BANDS = 40
@@ -35,6 +35,7 @@ class Mfcc(Plugin):
     each speaker."""
 
     step: ClassVar[float] = 0.01
+    helper_processes: ClassVar[bool] = True
 
     smoothing: float = Field(140, ge=0, le=2000)
     """The width in hertz of a Gaussian blur of the spectrum. It keeps the harmonics of a high

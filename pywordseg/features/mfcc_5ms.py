@@ -8,8 +8,8 @@ import numpy as np
 from ..data import Clip, Floats, Frames
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
+from .cmvn import differences, z_scores
 from .mel import cosine_basis, floored_log, mel_power
-from .normalisation import differences, z_scores
 
 WINDOW = 0.02
 BANDS = 23
@@ -22,6 +22,7 @@ class Mfcc5ms(Plugin):
     0.3 * (c[n+1] - c[n-1])."""
 
     step: ClassVar[float] = 0.005
+    helper_processes: ClassVar[bool] = True
 
     def extract(self, clip: Clip) -> Floats:
         power = mel_power(clip.samples, WINDOW, self.step, BANDS, 20, 8000)

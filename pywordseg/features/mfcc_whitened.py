@@ -8,8 +8,8 @@ import numpy as np
 from ..data import Clip, Floats, Frames
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
+from .cmvn import z_scores
 from .mel import cosine_basis, floored_log, mel_power
-from .normalisation import z_scores
 
 WINDOW = 0.025
 BANDS = 40
@@ -20,6 +20,7 @@ class MfccWhitened(Plugin):
     """14 cepstra every 10 ms, z-scored for each speaker and then decorrelated."""
 
     step: ClassVar[float] = 0.01
+    helper_processes: ClassVar[bool] = True
 
     def extract(self, clip: Clip) -> Floats:
         power = mel_power(clip.samples, WINDOW, self.step, BANDS, 40, 7800)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..formats.text import clean_name
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
-from .normalisation import z_scores
+from .cmvn import z_scores
 
 SUFFIXES = (".npy", ".npz")
 # A model's window and padding make its frames last this many seconds more or less than the audio.
@@ -47,6 +47,8 @@ def _array(path: Path, changed: int, names: tuple[str, ...]) -> NDArray[Any]:
 class Precomputed(Plugin):
     """Each recording's frames from an array with a row a frame: NAME.npy, NAME.npz, or the array
     NAME in one .npz file."""
+
+    helper_processes: ClassVar[bool] = True
 
     path: Annotated[Path, AfterValidator(Path.absolute)] | None = None
     """A folder of such files, or one .npz file. Default: beside each recording."""

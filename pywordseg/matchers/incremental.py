@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Flags, Ints, MatchGraph
+from ..data import Flags, Ints, MatchGraph, place_of
 from ..dtw.search import Dtw
 from ..storage.checkpoints import Arrays
 from .incremental_options import Rules, Span, rows_of
@@ -26,7 +26,7 @@ class Link(NamedTuple):
 
 
 class Learner:
-    """Hears utterances in order. No two of the fragments that it stores clash."""
+    """Takes utterances in in order. No two of the fragments that it stores clash."""
 
     def __init__(self, dtw: Dtw, offsets: Ints, ignored: Flags, rules: Rules) -> None:
         self.ignored = ignored
@@ -35,7 +35,7 @@ class Learner:
         self.edges: dict[tuple[Span, Span], float] = {}
         self._stored = np.zeros((0, 2), np.int64)
 
-    def hear(self, utterance: int) -> None:
+    def take_in(self, utterance: int) -> None:
         links = self._match_fragments(utterance) + self._match_window(utterance)
         links = self._settle_other(utterance, self._settle_own(links))
         new = []
@@ -53,9 +53,9 @@ class Learner:
         edges, distortion = np.array([*self.edges], np.int64), np.array([*self.edges.values()])
         return {"stored": self._stored, "edges": edges, "distortion": distortion}
 
-    def restore(self, state: Arrays, heard: int) -> None:
+    def restore(self, state: Arrays, done: int) -> None:
         self._stored = state["stored"]
-        homes = np.searchsorted(self.offsets, self._stored[:, 0], side="right") - 1
+        homes = place_of(self._stored[:, 0], self.offsets)
         for home, (begin, end) in zip(homes.tolist(), self._stored.tolist(), strict=True):
             self.fragments[home].append((begin, end))
         edges = (((a, b), (c, d)) for (a, b), (c, d) in state["edges"].tolist())
@@ -85,7 +85,7 @@ class Learner:
         found = rows_of(self.dtw.find_fragments(pairs, self.rules.fragment_thr))
         links = []
         for other, matches in groupby(found, key=lambda match: match[1]):
-            home = int(np.searchsorted(self.offsets, other[0], side="right")) - 1
+            home = int(place_of(other[0], self.offsets))
             kept: list[Span] = []
             for distortion, own in sorted((d, own) for _, _, own, d in matches):
                 if (

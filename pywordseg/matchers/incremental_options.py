@@ -12,6 +12,7 @@ from ..data import Frames, Ints, MatchGraph, Reals
 from ..dtw.search import Dtw, Matches, distance_quantiles
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
+from ..spans import overlap
 from ..storage.checkpoints import Arrays
 from .exhaustive import MAX_HOURS, time_all_pairs
 
@@ -59,8 +60,7 @@ class Rules:
         begin, end = span
         for other in others:
             longer = max(end - begin, other[1] - other[0])
-            shared = min(end, other[1]) - max(begin, other[0])
-            if longer - shared < self.min_frac_distinct * longer:
+            if longer - overlap(span, other) < self.min_frac_distinct * longer:
                 return other
         return None
 
@@ -137,25 +137,26 @@ def rows_of(matches: Matches) -> Iterator[tuple[int, Span, Span, float]]:
 
 
 class Resumable(Protocol):
-    def hear(self, utterance: int) -> None: ...
+    def take_in(self, utterance: int) -> None: ...
     def state(self) -> Arrays: ...
-    def restore(self, state: Arrays, heard: int) -> None: ...
+    def restore(self, state: Arrays, done: int) -> None: ...
     def graph(self) -> MatchGraph: ...
 
 
-def hear_all(learner: Resumable, frames: Frames, context: Context) -> MatchGraph:
+def learn_from_all(learner: Resumable, frames: Frames, context: Context) -> MatchGraph:
     """Goes on from where a stopped run's learner was."""
-    context, heard = context.within("learner"), 0
-    if (state := context.recall()) is not None:
-        learner.restore(state, heard := int(state["heard"]))
+    context, done = context.within("learner"), 0
+    if (state := context.checkpoints.load()) is not None:
+        done = int(state["done"])
+        learner.restore(state, done)
     # What is stored piles up, so an utterance costs about as much as all the speech before.
     work = frames.lengths * frames.offsets[1:].astype(np.float64)
     due = time.monotonic() + KEEP_SECONDS
-    with context.progress("Matching", work[heard:].sum()) as advance:
-        for utterance in range(heard, len(frames)):
-            learner.hear(utterance)
-            if context.folder and (now := time.monotonic()) >= due:
-                context.keep(learner.state() | {"heard": np.array(utterance + 1)})
+    with context.progress("Matching", work[done:].sum()) as advance:
+        for utterance in range(done, len(frames)):
+            learner.take_in(utterance)
+            if context.checkpoints.folder and (now := time.monotonic()) >= due:
+                context.checkpoints.save(learner.state() | {"done": np.array(utterance + 1)})
                 due = now + max(KEEP_SECONDS, KEEP_COST * (time.monotonic() - now))
             advance(work[utterance])
     return learner.graph()

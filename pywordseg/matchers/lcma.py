@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from ..audio.filters import shifted
-from ..data import Flags, Frames, Ints, MatchGraph, Reals, offsets_of, ranges
+from ..data import Flags, Frames, Ints, MatchGraph, Reals, offsets_of, place_of, ranges
 from ..dtw.search import Dtw, Matches
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
@@ -89,7 +89,7 @@ def to_graph(spans: Ints, distortion: Reals, theta: float, offsets: Ints, reach:
     share = np.repeat(weights, count.sum(axis=1))
     sums = np.column_stack([np.bincount(node, share * side) for side in covering.T])
     extent = np.rint(sums / np.bincount(node, share)[:, None])
-    utterance = np.searchsorted(offsets, peaks[used], side="right") - 1
+    utterance = place_of(peaks[used], offsets)
     fragments = np.column_stack([utterance, extent.astype(np.int64) - offsets[utterance, None]])
 
     path = np.repeat(np.arange(len(spans)), count.prod(axis=1))

@@ -13,8 +13,9 @@ from pydantic import Field
 from ..data import Flags, Floats, Frames, Ints, MatchGraph, offsets_of
 from ..dtw.search import Dtw, coarse_dims
 from ..parallel.context import Context
+from ..spans import overlap
 from ..storage.checkpoints import Arrays
-from .incremental_options import Incremental, Rules, Span, hear_all, rows_of
+from .incremental_options import Incremental, Rules, Span, learn_from_all, rows_of
 from .non_speech import non_speech, relative_loudness
 
 # Two tokens may share this much of the shorter one.
@@ -54,7 +55,7 @@ class Recent:
     def has_room(self, span: Span) -> bool:
         begin, end = span
         return self.ignored[begin:end].mean() < 0.5 and all(
-            min(end, last) - max(begin, first) <= OVERLAP * min(end - begin, last - first)
+            overlap(span, (first, last)) <= OVERLAP * min(end - begin, last - first)
             for first, last in self.taken
         )
 
@@ -83,7 +84,7 @@ class Memory:
     def stored_frames(self) -> int:
         return sum(len(pattern.template) for pattern in self.patterns)
 
-    def hear(self, number: int, values: Floats, ignored: Flags) -> list[Pattern]:
+    def take_in(self, number: int, values: Floats, ignored: Flags) -> list[Pattern]:
         """Gives the patterns that had to be forgotten."""
         self.window.append(current := Recent(number, values, ignored))
         self._recognise(self.patterns, [current])
@@ -97,13 +98,13 @@ class Memory:
         edges = [0, *accumulate(map(len, parts))]
         return self.dtw(np.concatenate(parts)), np.array([*pairwise(edges)])
 
-    def _recognise(self, patterns: Sequence[Pattern], heard: Sequence[Recent]) -> None:
+    def _recognise(self, patterns: Sequence[Pattern], utterances: Sequence[Recent]) -> None:
         """Each free stretch goes to the template that it matches best."""
         if not patterns:
             return
-        parts = [*(p.template for p in patterns), *(recent.values for recent in heard)]
+        parts = [*(p.template for p in patterns), *(recent.values for recent in utterances)]
         dtw, spans = self._searches(parts)
-        home, which = np.divmod(np.arange(len(heard) * len(patterns)), len(patterns))
+        home, which = np.divmod(np.arange(len(utterances) * len(patterns)), len(patterns))
         pairs = np.hstack([spans[which], spans[len(patterns) + home]])
         found = dtw.find_fragments(pairs, self.rules.fragment_thr)
         counts = np.array([len(patterns[k].tokens) for k in which[found.pair]])
@@ -111,7 +112,7 @@ class Memory:
         for k in np.argsort(strain, kind="stable")[: (strain < self.rules.fragment_thr).sum()]:
             pair = found.pair[k]
             begin, end = (found.spans[k, 2:] - pairs[pair, 2]).tolist()
-            recent = heard[home[pair]]
+            recent = utterances[home[pair]]
             if self.rules.long_enough((begin, end)) and recent.has_room((begin, end)):
                 self._add(patterns[which[pair]], recent, (begin, end), float(found.distortion[k]))
 
@@ -150,7 +151,7 @@ class Memory:
             template += (warped - template) / len(pattern.tokens)
 
     def _forget(self, now: int) -> list[Pattern]:
-        """Those that were heard least often since they were first heard."""
+        """Those that have occurred least often since they were found."""
         if self.capacity is None or len(self.patterns) <= self.capacity:
             return []
         ages = [now - pattern.tokens[0].utterance + len(self.window) for pattern in self.patterns]
@@ -172,8 +173,8 @@ class CorpusLearner:
     def _tokens(self) -> list[list[Token]]:
         return [*(pattern.tokens for pattern in self.memory.patterns), *self.forgotten]
 
-    def hear(self, utterance: int) -> None:
-        lost = self.memory.hear(utterance, self.frames[utterance], self.ignored[utterance])
+    def take_in(self, utterance: int) -> None:
+        lost = self.memory.take_in(utterance, self.frames[utterance], self.ignored[utterance])
         self.forgotten += [pattern.tokens for pattern in lost]
 
     def state(self) -> Arrays:
@@ -184,8 +185,8 @@ class CorpusLearner:
             "tokens": np.array([(k, *t) for k, own in enumerate(self._tokens()) for t in own]),
         }
 
-    def restore(self, state: Arrays, heard: int) -> None:
-        recent = range(max(0, heard - self.memory.rules.window), heard)
+    def restore(self, state: Arrays, done: int) -> None:
+        recent = range(max(0, done - self.memory.rules.window), done)
         window = {k: Recent(k, self.frames[k], self.ignored[k]) for k in recent}
         tokens: dict[float, list[Token]] = {}
         for k, utterance, begin, end, distortion in state["tokens"].tolist():
@@ -216,4 +217,4 @@ class Prototypes(Incremental):
         return Memory(self.rules(frames, context), self.capacity, dtw)
 
     def match(self, frames: Frames, context: Context) -> MatchGraph:
-        return hear_all(CorpusLearner(self.memory(frames, context), frames), frames, context)
+        return learn_from_all(CorpusLearner(self.memory(frames, context), frames), frames, context)

@@ -4,7 +4,7 @@ from ..data import Frames, MatchGraph
 from ..dtw.search import Dtw
 from ..parallel.context import Context
 from .incremental import Learner
-from .incremental_options import Incremental, hear_all
+from .incremental_options import Incremental, learn_from_all
 from .non_speech import non_speech, relative_loudness
 
 
@@ -16,4 +16,4 @@ class SegmentalDtw(Incremental):
         dtw = Dtw(frames.values, context.threads, self.screen)
         ignored = non_speech(frames, relative_loudness(frames))
         learner = Learner(dtw, frames.offsets, ignored, self.rules(frames, context))
-        return hear_all(learner, frames, context)
+        return learn_from_all(learner, frames, context)

@@ -1,6 +1,7 @@
 """The data for McInnes and Goldwater's Figure 1: a match's distance matrix, bands and path."""
 
 import base64
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,13 @@ import numpy as np
 from ..data import Clip, Frames
 from ..dtw.search import Dtw
 from ..errors import PywordsegError
+from ..graph import inner_edges, lexicon_order
 from ..parallel.context import Context
 from ..plugin import contracts
+from ..plugin.stage import configure_as_recorded
 from ..results.clips import Stretch, muted, read_stretches, stretches_of
 from ..results.run import Run
 from ..scoring.overlap import Transcription, overlapping
-from ..stages import settings
-from ..stages.clustering import inner_edges, lexicon_order
 from ..stages.frontend.clips import with_clips
 from .sound import Audible
 
@@ -41,14 +42,16 @@ def best_matches(run: Run, rejected: set[int]) -> dict[int, tuple[int, int]]:
 
 
 def _frames(run: Run, clips: list[Clip], speakers: list[int], context: Context) -> Frames:
-    def made_by(name: str, **options: Any) -> Frames:
-        features = settings.configure("features", name, options)
+    def made_by(record: dict[str, Any]) -> Frames:
+        features = configure_as_recorded("features", record)
         return contracts.normalise(features, with_clips(None, clips, speakers, features), context)
 
-    try:
-        return made_by(**run.record["options"]["features"])
-    except PywordsegError:
-        return made_by("mfcc")  # the page says which; the run's own may not be installed here
+    own = run.record["options"]["features"]
+    # A run folder may come from anyone, so a module that it names is not imported for a picture.
+    if ":" not in own["name"]:
+        with suppress(PywordsegError):
+            return made_by(own)
+    return made_by({"name": "mfcc"})  # The page says which features it shows.
 
 
 def _axis(

@@ -16,8 +16,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..errors import OptionError, OutputError, WorkerError, warn
-from ..storage import memmap as scratch
-from ..storage.checkpoints import Arrays
+from ..storage import memmap
+from ..storage.checkpoints import Arrays, Checkpoints
 from ..version import build_info
 from .context import Context
 
@@ -37,10 +37,10 @@ _unpacking = threading.Lock()
 
 
 @contextmanager
-def connected(scheduler: Any) -> Iterator[Any]:
-    """A client for an address or a cluster. A Client is used as it is, and stays open."""
+def connected(scheduler: Any) -> Iterator["DaskExecutor"]:
+    """Connects to an address or a cluster. A Client is used as it is, and stays open."""
     if isinstance(scheduler, distributed.Client):
-        yield scheduler
+        yield DaskExecutor(scheduler)
         return
     try:
         # An empty address would have Dask start a cluster of its own.
@@ -48,7 +48,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
     except (OSError, ValueError, TypeError) as error:
         raise WorkerError(f"No Dask scheduler answers at '{scheduler}': {error}") from None
     with client:
-        yield client
+        yield DaskExecutor(client)
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -64,7 +64,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if id(value) not in self.files:
             self.files[id(value)] = str(self.folder / f"{len(self.files)}.npy"), value
             np.save(self.files[id(value)][0], array)
-            scratch.release(array)
+            memmap.release(array)
         return self.files[id(value)][0], array is value
 
 
@@ -77,7 +77,7 @@ class _Unpacker(pickle.Unpickler):
 @lru_cache(1)
 def _unpacked(parcel: bytes) -> Any:
     contents = _Unpacker(io.BytesIO(parcel)).load()
-    # Never restored: a worker's other threads may still be at work.
+    # The limit is never lifted, since a worker's other threads may still be at work.
     threadpool_limits(1, user_api="blas")
     return contents
 
@@ -89,48 +89,68 @@ def _do_block(parcel: bytes, folder: Path, version: object, task: bytes) -> Arra
         raise WorkerError(f"A worker has pywordseg {own}, and this is {version}.")
     with _unpacking:
         function, shared, seed, scope = _unpacked(parcel)
-    context = Context(1, seed, folder=folder.parent, scope=scope)
+    context = Context(1, seed, checkpoints=Checkpoints(folder.parent, scope))
     name, item = pickle.loads(task)
     return context.once(name, lambda own: function(shared, item, own))
 
 
-def send_out(
-    context: Context,
-    function: Callable[..., Arrays],
-    shared: object,
-    tasks: Sequence[tuple[object, object]],
-) -> Generator[Arrays, None, None]:
-    assert context.folder
-    client, parcel = context.client, io.BytesIO()
-    folder = context.folder / f"shared-{os.urandom(8).hex()}"
-    futures: deque[Any] = deque()
-    try:
+class DaskExecutor:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+
+    def cores(self) -> int:
+        return sum(self.client.nthreads().values()) or 1
+
+    def run(
+        self,
+        context: Context,
+        function: Callable[..., Arrays],
+        shared: object,
+        tasks: Sequence[tuple[object, object]],
+    ) -> Generator[Arrays, None, None]:
+        assert context.checkpoints.folder
+        client, parcel = self.client, io.BytesIO()
+        folder = context.checkpoints.folder / f"shared-{os.urandom(8).hex()}"
+        futures: deque[Any] = deque()
         try:
-            folder.mkdir()
-            _Packer(parcel, folder).dump((function, shared, context.seed, context.scope))
-        except OSError as error:
-            raise OutputError(f"{folder} cannot be written: {error.strerror or error}.") from None
-        except (TypeError, pickle.PicklingError) as error:
-            raise WorkerError(f"A plugin cannot be sent to the workers: {error}.") from None
-        if not client.nthreads():
-            warn("The scheduler has no workers yet. Waiting for one.")
-        # As a task and not as scattered data, so that it outlives the worker that holds it.
-        sent = client.submit(bytes, parcel.getvalue(), pure=False)
-        version = build_info()["version"]
-        futures += (
-            client.submit(
-                _do_block, sent, folder, version, cloudpickle.dumps(task), pure=False, priority=-k
+            try:
+                folder.mkdir()
+                _Packer(parcel, folder).dump(
+                    (function, shared, context.seed, context.checkpoints.scope)
+                )
+            except OSError as error:
+                raise OutputError(
+                    f"{folder} cannot be written: {error.strerror or error}."
+                ) from None
+            except (TypeError, pickle.PicklingError) as error:
+                raise WorkerError(f"A plugin cannot be sent to the workers: {error}.") from None
+            if not client.nthreads():
+                warn("The scheduler has no workers yet. Waiting for one.")
+            # Unlike scattered data, a task outlives the worker that holds it.
+            sent = client.submit(bytes, parcel.getvalue(), pure=False)
+            version = build_info()["version"]
+            futures += (
+                client.submit(
+                    _do_block,
+                    sent,
+                    folder,
+                    version,
+                    cloudpickle.dumps(task),
+                    pure=False,
+                    priority=-k,
+                )
+                for k, task in enumerate(tasks)
             )
-            for k, task in enumerate(tasks)
-        )
-        while futures:
-            yield futures.popleft().result()
-    except distributed.KilledWorker:
-        raise WorkerError(
-            "One block of work killed several workers. They may lack memory."
-        ) from None
-    except (distributed.CancelledError, distributed.comm.CommClosedError) as error:
-        raise WorkerError(f"The scheduler was lost ({error}). The same command goes on.") from None
-    finally:
-        futures.clear()  # which cancels them
-        shutil.rmtree(folder, ignore_errors=True)
+            while futures:
+                yield futures.popleft().result()
+        except distributed.KilledWorker:
+            raise WorkerError(
+                "One block of work killed several workers. They may lack memory."
+            ) from None
+        except (distributed.CancelledError, distributed.comm.CommClosedError) as error:
+            raise WorkerError(
+                f"The scheduler was lost ({error}). The same command goes on."
+            ) from None
+        finally:
+            futures.clear()  # This cancels them.
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,94 +1,61 @@
-"""Helper processes for listening, which is too much Python for threads to share well.
+"""Helper processes, for work that is too much Python for threads to share well.
 
-multiprocessing would run the user's script again in each, and fork is unsafe beside OpenMP. These
-talk over pipes, and end when the pipes close, however their parent ends.
+loky starts them without running the user's script again, and without a fork, which is unsafe
+beside OpenMP.
 """
 
 import os
-import pickle
-import subprocess
-import sys
+import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from queue import SimpleQueue
+from contextlib import contextmanager
 from typing import Any
 
 from ..errors import WorkerError
-from ..storage.checkpoints import Arrays
 from ..storage.memmap import reuse_memory
-from .context import Context
 
-Block = Callable[[Any, Any, Context], Arrays]
+BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def serve() -> None:
-    # Whatever a library prints must not get among the replies.
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+def _start_helper(parent: int) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
+    threading.Thread(target=end_with_parent, daemon=True).start()
     reuse_memory()
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), replies:
-        while True:
-            function, shared, item = pickle.load(sys.stdin.buffer)
-            reply: Arrays | Exception
-            try:
-                reply = function(shared, item, Context(threads=1))
-            except Exception as error:
-                reply = error
-            pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
-            replies.flush()
 
 
-def _start() -> "subprocess.Popen[bytes]":
-    threads = dict.fromkeys(
-        ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-    )
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"import {__name__} as helper; helper.serve()"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,  # Ctrl-C is for the parent
-    )
+class Helpers:
+    """One caller at a time works in this process, and the others wait for a helper."""
 
+    def __init__(self, pool: Any) -> None:
+        self._pool, self.here = pool, threading.Lock()
 
-def _ask(helper: "subprocess.Popen[bytes]", request: object) -> Arrays:
-    assert helper.stdin and helper.stdout
-    try:
-        pickle.dump(request, helper.stdin)
-        helper.stdin.flush()
-        reply: Arrays | Exception = pickle.load(helper.stdout)
-    except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-        raise WorkerError("A helper process died. With --threads 1 there are none.") from None
-    if isinstance(reply, Exception):
-        raise reply
-    return reply
+    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        from loky import BrokenProcessPool
+
+        try:
+            return self._pool.submit(function, *arguments).result()
+        except BrokenProcessPool:
+            raise WorkerError("A helper process died. With --threads 1 there are none.") from None
 
 
 @contextmanager
-def helped(function: Block, count: int) -> Iterator[Block]:
-    """The function, run here or in one of so many helpers, whichever is free."""
+def helper_processes(count: int) -> Iterator[Helpers | None]:
     if count < 1:
-        yield function
+        yield None
         return
-    helpers = [_start() for _ in range(count)]
-    free: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
-    for helper in (None, *helpers):
-        free.put(helper)
+    from loky import ProcessPoolExecutor
 
-    def call(shared: object, item: object, context: Context) -> Arrays:
-        helper = free.get()
-        try:
-            return (
-                _ask(helper, (function, shared, item))
-                if helper
-                else function(shared, item, context)
-            )
-        finally:
-            free.put(helper)
-
+    environment = dict.fromkeys(BLAS_THREADS, "1")
+    pool = ProcessPoolExecutor(
+        count, initializer=_start_helper, initargs=(os.getpid(),), env=environment
+    )
     try:
-        yield call
+        yield Helpers(pool)
     finally:
-        for helper in helpers:
-            with suppress(OSError), helper:
-                helper.kill()
+        pool.shutdown()

@@ -10,9 +10,19 @@ from numpy.typing import NDArray
 
 from ..data import Alignment, Clip, Flags, Floats, Frames, Ints, Lexicon, MatchGraph, Transcript
 from ..parallel.context import Context
-from ..stages.settings import Stage
 from ..storage.memmap import pieces
-from .protocols import Clusterer, Evaluator, Features, Learned, Matcher, Scores, Segmenter
+from .protocols import (
+    Calibrates,
+    Clusterer,
+    Evaluator,
+    Features,
+    Learned,
+    Matcher,
+    Normalises,
+    Scores,
+    Segmenter,
+)
+from .stage import Stage
 
 LARGEST_VALUE = 1e6
 # How far the frames' total length may be from their clip's: analysis windows eat into its ends.
@@ -22,7 +32,7 @@ LENGTH_TOLERANCE = 0.1
 def _numbers(
     stage: Stage[Any], what: str, given: object, shape: tuple[int | None, ...], dtype: type
 ) -> NDArray[Any]:
-    """`given` as an array of this shape, where None is any length."""
+    """Gives `given` as an array of this shape, where None is any length."""
     with stage.blamed():
         array = np.asarray(given)
     if array.ndim != len(shape) or any(
@@ -52,10 +62,11 @@ def extract(stage: Stage[Features], clip: Clip) -> Floats:
 
 
 def normalise(stage: Stage[Features], frames: Frames, context: Context) -> Frames:
-    if not (len(frames) and hasattr(stage.plugin, "normalise")):
+    if not (len(frames) and isinstance(stage.plugin, Normalises)):
         return frames
     with stage.blamed():
-        given = stage.plugin.normalise(frames, context).values
+        given = stage.plugin.normalise(frames, context)
+    given = given.values if isinstance(given, Frames) else given
     values = _numbers(stage, "frames", given, (len(frames.values), None), np.float32)
     if not values.shape[1]:
         raise stage.fault("gave frames of no values.")
@@ -63,10 +74,10 @@ def normalise(stage: Stage[Features], frames: Frames, context: Context) -> Frame
 
 
 def calibrate(stage: Stage[Matcher], frames: Frames, context: Context) -> Stage[Matcher]:
-    if not (len(frames) and hasattr(stage.plugin, "calibrate")):
+    if not (len(frames) and isinstance(stage.plugin, Calibrates)):
         return stage
     with stage.blamed():
-        calibrated = stage.plugin.calibrate(frames, context)
+        calibrated: object = stage.plugin.calibrate(frames, context)
     if not isinstance(calibrated, type(stage.plugin)):
         raise stage.fault("did not give a matcher of its own class from calibrate().")
     return replace(stage, plugin=calibrated)

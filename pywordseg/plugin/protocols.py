@@ -1,12 +1,24 @@
 """What a plugin of each kind must offer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from pathlib import Path
+from typing import Any, Protocol, Self, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict
 
-from ..data import Alignment, Clip, Flags, Floats, Frames, Ints, Lexicon, MatchGraph, Transcript
+from ..data import (
+    Alignment,
+    Clip,
+    Flags,
+    Floats,
+    Frames,
+    Ints,
+    Lexicon,
+    MatchGraph,
+    Recording,
+    Transcript,
+)
 from ..parallel.context import Context
 
 Scores = dict[str, Any]
@@ -27,46 +39,149 @@ class Plugin(BaseModel):
 
 @runtime_checkable
 class Features(Protocol):
-    """Optional: `normalise(frames, context) -> Frames`, called once with the whole corpus,
-    and `inspect(recording) -> Recording`, which may raise InputError before the work starts."""
+    """Turns audio into frames."""
 
     @property
     def step(self) -> float:
-        """Seconds from one frame to the next."""
+        """The seconds from one frame to the next."""
 
     def extract(self, clip: Clip) -> Floats:
-        """One row a frame. Several threads may call it at once."""
+        """Gives one row for each frame. Several threads may call it at once."""
 
 
 @runtime_checkable
 class Matcher(Protocol):
-    """Optional: the class variable `features` names the features that it is meant for, and
-    `calibrate(frames, context) -> Matcher` settles the options that depend on the data."""
+    """Finds the fragments that sound alike."""
 
-    def match(self, frames: Frames, context: Context) -> MatchGraph: ...
+    def match(self, frames: Frames, context: Context) -> MatchGraph:
+        """Gives the fragments of one group of utterances, and the edges between them."""
 
 
 @runtime_checkable
 class Clusterer(Protocol):
+    """Groups the fragments of a graph."""
+
     def cluster(self, graph: MatchGraph, context: Context) -> Ints:
-        """A label for each fragment. A negative label leaves it out."""
+        """Gives a label for each fragment. A negative label leaves it out."""
 
 
 @runtime_checkable
 class Evaluator(Protocol):
-    """Optional: the class variable `needs` is the tier it needs, "words" or "phones"."""
+    """Scores clusters against gold."""
 
     def evaluate(self, lexicon: Lexicon, gold: Alignment, context: Context) -> Scores:
-        """Numbers by name, nested at will. None stands for a score that is undefined."""
+        """Gives numbers by name, nested at will. None stands for a score that is undefined."""
 
 
 @runtime_checkable
 class Segmenter(Protocol):
+    """Cuts phone transcripts into words."""
+
     def learn(self, transcript: Transcript, context: Context) -> Learned:
-        """All that `parser` needs, in a form that JSON can hold."""
+        """Gives all that `parser` needs, in a form that JSON can hold."""
 
     def parser(self, learned: Learned) -> Callable[[Transcript], Flags]:
-        """A function that says which phones end a word. It may meet new phones."""
+        """Gives a function that says which phones end a word. It may meet new phones."""
+
+
+@runtime_checkable
+class Normalises(Protocol):
+    """Features whose frames are normalised over the corpus."""
+
+    def normalise(self, frames: Frames, context: Context) -> Frames | Floats:
+        """Gives the frames with new values, or those values alone. It is called once."""
+
+
+@runtime_checkable
+class Inspects(Protocol):
+    """Features that check each recording before the work starts."""
+
+    def inspect(self, recording: Recording) -> Recording:
+        """Gives the recording back, or raises InputError."""
+
+
+@runtime_checkable
+class Fingerprints(Protocol):
+    """Features that depend on a file or a model besides the audio."""
+
+    def fingerprint(self, recording: Recording) -> str:
+        """Gives a string that changes with them, so that stale work is not used."""
+
+
+@runtime_checkable
+class ReadsStored(Protocol):
+    """Features that can make a corpus of files that are not audio."""
+
+    def stored(self, files: Sequence[Path]) -> Sequence[tuple[str, Path]]:
+        """Gives the id and the file of each recording. An empty id stands for the file's name."""
+
+
+@runtime_checkable
+class UsesProcesses(Protocol):
+    """Features that are cheap to load, so that helper processes may each have a copy."""
+
+    @property
+    def helper_processes(self) -> bool:
+        """Set this class variable to True."""
+
+
+@runtime_checkable
+class PrefersFeatures(Protocol):
+    """A matcher that brings its own features, unless the user chooses others."""
+
+    @property
+    def features(self) -> str:
+        """This class variable names them."""
+
+
+@runtime_checkable
+class Calibrates(Protocol):
+    """A matcher with options that depend on the data."""
+
+    def calibrate(self, frames: Frames, context: Context) -> Self:
+        """Gives the matcher with those options settled, as run.json records it."""
+
+
+@runtime_checkable
+class LimitsHours(Protocol):
+    """A matcher that compares everything with everything."""
+
+    @property
+    def hours_allowed(self) -> float | None:
+        """More audio than this in a group is refused before any is decoded."""
+
+
+@runtime_checkable
+class EstimatesTime(Protocol):
+    """A matcher that can tell how long it will take."""
+
+    def cpu_seconds(self, frames: Frames, context: Context) -> float | None:
+        """Gives the estimate for all the frames as one group. It is printed before matching."""
+
+
+@runtime_checkable
+class NeedsGoldTier(Protocol):
+    """An evaluator that is skipped where the gold lacks a tier."""
+
+    @property
+    def needs(self) -> str:
+        """This class variable is "words" or "phones"."""
+
+
+PROTOCOLS: dict[str, Any] = {
+    "features": Features,
+    "matchers": Matcher,
+    "clusterers": Clusterer,
+    "evaluators": Evaluator,
+    "segmenters": Segmenter,
+}
+OPTIONAL_PARTS: dict[str, tuple[type, ...]] = {
+    "features": (Normalises, Inspects, Fingerprints, ReadsStored, UsesProcesses),
+    "matchers": (PrefersFeatures, Calibrates, LimitsHours, EstimatesTime),
+    "clusterers": (),
+    "evaluators": (NeedsGoldTier,),
+    "segmenters": (),
+}
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,12 @@
 
 import dataclasses
 import inspect
+import re
+import sys
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from ..errors import OptionError, PluginError
@@ -26,10 +29,10 @@ class PluginInfo:
         return f"'{self.name}' (package {self.package})"
 
     def load(self) -> Any:
-        """The plugin's class, or the Preset."""
-        from . import protocols as interfaces
+        """Imports the plugin's class, or the Preset."""
+        from . import protocols
 
-        if len(named := plugins(self.name, kind=self.kind)) > 1:
+        if len(named := [info for info in plugins(kind=self.kind) if info.name == self.name]) > 1:
             packages = " and ".join(info.package for info in named)
             raise PluginError(f"The packages {packages} both offer '{self.name}'. Uninstall one.")
         try:
@@ -37,14 +40,14 @@ class PluginInfo:
         except (Exception, SystemExit) as error:
             raise PluginError(f"{self} failed to load: {type(error).__name__}: {error}") from error
         if self.kind == "presets":
-            if not isinstance(loaded, interfaces.Preset):
+            if not isinstance(loaded, protocols.Preset):
                 raise PluginError(f"{self} is not a pywordseg.Preset.")
-        elif not (isinstance(loaded, type) and issubclass(loaded, interfaces.Plugin)):
+        elif not (isinstance(loaded, type) and issubclass(loaded, protocols.Plugin)):
             raise PluginError(f"{self} is not a subclass of pywordseg.Plugin.")
         return loaded
 
     def describe(self) -> dict[str, Any]:
-        """Its description, and each option's default and help."""
+        """Gives its description, and each option's default and help."""
         loaded = self.load()
         if self.kind == "presets":
             return dataclasses.asdict(loaded)
@@ -72,7 +75,7 @@ def _installed() -> tuple[PluginInfo, ...]:
 
 
 def plugins(name: str | None = None, *, kind: str | None = None) -> list[PluginInfo]:
-    """The installed plugins, or those of one name or kind."""
+    """Lists the installed plugins, or those of one name or kind."""
     of_kind = [info for info in _installed() if kind in (None, info.kind)]
     named = [info for info in of_kind if name in (None, info.name)]
     if name is not None and not named:
@@ -82,4 +85,11 @@ def plugins(name: str | None = None, *, kind: str | None = None) -> list[PluginI
 
 
 def find(kind: str, name: str) -> PluginInfo:
+    """Finds an installed plugin, or one that is named as module:Class, in the current folder
+    too."""
+    if re.fullmatch(r"[\w.]+:\w+", name):
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        entry_point = metadata.EntryPoint(name, name, f"pywordseg.{kind}")
+        return PluginInfo(kind, name, name.partition(":")[0], "", entry_point)
     return plugins(name, kind=kind)[0]

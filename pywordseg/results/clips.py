@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..audio import decode as audio
+from ..audio import decode
 from ..audio.level import envelope, outline
 from ..corpus.files import absolute, walk
 from ..corpus.placement import END_TOLERANCE
@@ -57,8 +57,8 @@ def _among(run: Run, k: int, utterances: Sequence[int], elsewhere: Sequence[Path
         return same
     alike = [
         path
-        for path in filter(audio.is_audio, present)
-        if abs(audio.read_header(path).duration - recording.duration) < END_TOLERANCE
+        for path in filter(decode.is_audio, present)
+        if abs(decode.read_header(path).duration - recording.duration) < END_TOLERANCE
     ]
     if run.outlines is None:
         # Format 1 has no outlines, so the user must vouch for the file by naming its folder.
@@ -76,7 +76,7 @@ def locate(
     by_stem: dict[str, list[Path]] = defaultdict(list)
     for folder in map(absolute, folders):
         for file in walk(folder) if folder.is_dir() else [folder]:
-            if file.suffix.lower() in audio.SUFFIXES:
+            if file.suffix.lower() in decode.SUFFIXES:
                 by_stem[clean_name(file.stem)].append(file)
     old = {k: corpus.recordings[k].path or Path() for k in sorted(set(wanted))}
     found = context.map(
@@ -92,7 +92,9 @@ def locate(
 
 
 def has_audio(corpus: Corpus) -> bool:
-    return all(recording.path and audio.is_audio(recording.path) for recording in corpus.recordings)
+    return all(
+        recording.path and decode.is_audio(recording.path) for recording in corpus.recordings
+    )
 
 
 def read_stretches(
@@ -108,7 +110,7 @@ def read_stretches(
 
     def read(track: tuple[int, int]) -> list[tuple[int, Result]]:
         spans = [stretches[place][2:] for place in tracks[track]]
-        clips = zip(tracks[track], audio.read_spans(files[track[0]], track[1], spans), strict=True)
+        clips = zip(tracks[track], decode.read_spans(files[track[0]], track[1], spans), strict=True)
         return [(place, use(place, samples)) for place, samples in clips]
 
     results = dict(each for part in context.map(read, tracks) for each in part)

@@ -13,9 +13,8 @@ from ..corpus.recording_index import RecordingIndex
 from ..data import Recording
 from ..errors import InputError, some, warn
 from ..formats.text import BadLine, clean_name, read_text
-from ..graph import SAME
+from ..graph import SAME, lexicon_order
 from ..spans import intersection_over_union
-from ..stages.clustering import lexicon_order
 from .run import Run
 
 LABELS = "labels.json"

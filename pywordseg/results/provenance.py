@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..errors import recording_warnings
-from ..stages.settings import Stage
+from ..plugin.stage import Stage
 from ..version import software
 
 

@@ -17,8 +17,8 @@ from ..data import Alignment, Corpus, Floats, Ints, Lexicon, MatchGraph, Recordi
 from ..errors import InputError, some, warn
 from ..formats.class_file import format_class_file
 from ..formats.table import format_clusters
+from ..graph import to_lexicon
 from ..plugin.protocols import Scores
-from ..stages.clustering import to_lexicon
 from ..storage import ownership
 from ..storage.checkpoints import pack
 from ..storage.checksums import digest, file_hash

@@ -11,7 +11,7 @@ from ..data import Transcript
 from ..errors import InputError
 from ..formats.text import read_text
 from ..plugin.protocols import Learned, Segmenter
-from ..stages.settings import Stage
+from ..plugin.stage import Stage
 from ..storage import ownership
 from ..storage.checksums import digest
 

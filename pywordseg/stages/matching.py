@@ -6,20 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from ..data import Corpus, Frames, Ints, MatchGraph
-from ..errors import OptionError
+from ..errors import OptionError, counted
 from ..parallel.context import Context
 from ..plugin import contracts
-from ..plugin.protocols import Matcher
+from ..plugin.protocols import EstimatesTime, LimitsHours, Matcher
+from ..plugin.stage import Stage
 from ..storage.checkpoints import Arrays
-from .clustering import members_by_key, utterance_groups
-from .settings import Settings, Stage
+from .groups import members_by_key, utterance_groups
+from .settings import Settings
 
 log = logging.getLogger("pywordseg")
 
 
-def admit(chosen: Settings, planned: Corpus) -> None:
+def require_feasible(chosen: Settings, planned: Corpus) -> None:
     """Refuses an exhaustive search that is too large, before any audio is decoded."""
-    if (most := getattr(chosen.matcher.plugin, "hours_allowed", None)) is None:
+    matcher = chosen.matcher.plugin
+    if not isinstance(matcher, LimitsHours) or (most := matcher.hours_allowed) is None:
         return
     seconds = [utterance.end - utterance.start for utterance in planned.utterances]
     groups = utterance_groups(planned, chosen.general.group_by)
@@ -32,15 +34,17 @@ def admit(chosen: Settings, planned: Corpus) -> None:
 
 
 def _announce(matcher: Stage[Matcher], frames: Frames, sizes: list[int], context: Context) -> None:
-    if not hasattr(matcher.plugin, "cpu_seconds"):
+    if not isinstance(matcher.plugin, EstimatesTime):
         return
     with matcher.blamed():
         whole = matcher.plugin.cpu_seconds(frames, context)
     if whole is not None:
-        cores = sum(context.client.nthreads().values()) or 1 if context.client else context.threads
+        cores = context.executor.cores() if context.executor else context.threads
         seconds = whole * float(np.square(np.divide(sizes, sum(sizes))).sum()) / cores
         rough = f"{seconds / 60:.0f} min" if seconds > 100 else f"{max(seconds, 1):.0f} s"
-        log.info("This search is exhaustive. Estimated time on %d core(s): %s.", cores, rough)
+        log.info(
+            "This search is exhaustive. Estimated time on %s: %s.", counted(cores, "core"), rough
+        )
 
 
 def _match(shared: tuple[Stage[Matcher], Frames], utterances: Ints, context: Context) -> Arrays:
@@ -52,7 +56,7 @@ def _match(shared: tuple[Stage[Matcher], Frames], utterances: Ints, context: Con
 def match_groups(
     chosen: Settings, frames: Frames, groups: Ints, context: Context
 ) -> tuple[Stage[Matcher], MatchGraph]:
-    """The matcher with its options settled, and its graph."""
+    """Gives the matcher with its options settled, and its graph."""
     matcher, general = contracts.calibrate(chosen.matcher, frames, context), chosen.general
     parts = members_by_key(groups, int(groups.max(initial=-1)) + 1)
     if not parts:
@@ -67,7 +71,7 @@ def match_groups(
     )
     shared = matcher, frames
     if len(parts) == 1:
-        # Here, so that the matcher's own blocks can go out to the workers.
+        # It runs here, so that the matcher's own blocks can go out to the workers.
         return matcher, MatchGraph(**context.once("", lambda own: _match(shared, parts[0], own)))
     uneven = 2 * context.threads * max(sizes) > sum(sizes)
     graphs = context.blocks("Matching", _match, shared, parts, sizes=sizes, threaded=uneven)

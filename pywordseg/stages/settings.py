@@ -1,78 +1,37 @@
 """Turns a preset, a TOML file and the user's choices into configured plugins."""
 
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
-from ..audio.vad import SpeechDetector
+from ..audio.vad import Vad
 from ..corpus.selection import Names, Selection
-from ..errors import OptionError, PluginError, PywordsegError
+from ..errors import OptionError
 from ..formats.text import read_text
-from ..parallel.context import available_cores
+from ..parallel.threads import available_cores
 from ..plugin import registry
-from ..plugin.protocols import Clusterer, Evaluator, Features, Matcher, Plugin, Preset, Segmenter
-from ..storage.checksums import source_hash
+from ..plugin.protocols import (
+    Clusterer,
+    Evaluator,
+    Features,
+    Matcher,
+    PrefersFeatures,
+    Preset,
+)
+from ..plugin.stage import Choice, Stage, configure, validated
 
 DEFAULT_PRESET = "default"
-PROTOCOLS: dict[str, Any] = {
-    "features": Features,
-    "matchers": Matcher,
-    "clusterers": Clusterer,
-    "evaluators": Evaluator,
-    "segmenters": Segmenter,
-}
 # A config file may name these as their flags do.
 PLURALS = {name: f"{name}s" for name in ("speaker", "tier", "silence", "evaluator")}
 KIND_OF_STAGE = {"features": "features", "matcher": "matchers", "clusterer": "clusterers"}
 
-Model = TypeVar("Model", bound=BaseModel)
-Kind = TypeVar("Kind")
-Choice = str | Plugin
-"""A plugin's name, or the plugin itself."""
 Options = dict[str, dict[str, Any]]
 """Values by stage and then by option."""
-
-
-@dataclass(frozen=True)
-class Stage(Generic[Kind]):
-    """A configured plugin, and whom to name when it fails."""
-
-    name: str
-    package: str
-    version: str
-    plugin: Kind
-
-    def record(self) -> dict[str, Any]:
-        assert isinstance(self.plugin, Plugin)
-        return {"name": self.name, **self.plugin.model_dump(mode="json")}
-
-    @cached_property
-    def _source(self) -> str:
-        return source_hash(type(self.plugin))
-
-    def identity(self) -> list[object]:
-        """Gives all that its results depend on, its source code included."""
-        return [self.package, self.version, self.record(), self._source]
-
-    def fault(self, what: str) -> PluginError:
-        return PluginError(f"The plugin '{self.name}' (package {self.package}) {what}")
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except (PywordsegError, MemoryError, CancelledError):
-            raise
-        except (Exception, SystemExit) as error:
-            raise self.fault(f"raised {type(error).__name__}: {error}") from error
 
 
 class General(Selection):
@@ -89,7 +48,7 @@ class General(Selection):
 @dataclass(frozen=True)
 class Settings:
     general: General
-    speech: SpeechDetector
+    speech: Vad
     features: Stage[Features]
     matcher: Stage[Matcher]
     clusterer: Stage[Clusterer]
@@ -103,45 +62,6 @@ class Settings:
             **{stage: getattr(self, stage).record() for stage in KIND_OF_STAGE},
             "evaluators": [stage.record() for stage in self.evaluators],
         }
-
-
-def validated(model: type[Model], values: Mapping[str, Any], owner: str) -> Model:
-    """The model with these values, or an OptionError that lists the choices."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        problems = error.errors()
-        name = problems[0]["loc"][0] if problems[0]["loc"] else "its options"
-        if problems[0]["type"] == "extra_forbidden":
-            choices = ", ".join(model.model_fields) or "none"
-            raise OptionError(f"{owner} has no option '{name}'. Its options: {choices}.") from None
-        wanted = ", or ".join(p["msg"].lower() for p in problems if p["loc"][:1] in ((name,), ()))
-        given = f" = {values[str(name)]!r}" if name in values else ""
-        raise OptionError(f"{owner} cannot take {name}{given}: {wanted}.") from None
-
-
-def configure(kind: str, choice: Choice, values: Mapping[str, Any]) -> Stage[Any]:
-    """The chosen plugin, with these values for its options."""
-    if isinstance(choice, str):
-        info = registry.find(kind, choice)
-        model, name, package, version = info.load(), info.name, info.package, info.version
-    elif isinstance(choice, Plugin):
-        model = type(choice)
-        values = {**{key: getattr(choice, key) for key in choice.model_fields_set}, **values}
-        name, package, version = model.__name__, model.__module__, ""
-        for info in registry.plugins(kind=kind):
-            if info.entry_point.value == f"{model.__module__}:{model.__name__}":
-                name, package, version = info.name, info.package, info.version
-    else:
-        raise OptionError(f"{choice!r} is neither a plugin's name nor a pywordseg.Plugin.")
-    stage: Stage[Any] = Stage(name, package, version, validated(model, values, f"'{name}'"))
-    with stage.blamed():
-        conforms = isinstance(stage.plugin, PROTOCOLS[kind])
-        if conforms and kind == "features" and not 1e-4 <= (step := stage.plugin.step) <= 1:
-            raise stage.fault(f"has a step of {step} s, and not one from 0.0001 to 1.")
-    if not conforms:
-        raise stage.fault(f"lacks what pywordseg.{PROTOCOLS[kind].__name__} asks for.")
-    return stage
 
 
 def by_stage(dotted: Mapping[str, Any]) -> Options:
@@ -221,11 +141,13 @@ def resolve(
 
     matcher = build("matcher")
     features_chosen = any("name" in layer.get("features", {}) for layer in layers[1:])
-    meant_for = getattr(matcher.plugin, "features", preset.features)
+    meant_for = (
+        matcher.plugin.features if isinstance(matcher.plugin, PrefersFeatures) else preset.features
+    )
     if matcher.name != preset.matcher and not features_chosen and meant_for != preset.features:
         own = [layer.get("features", {}) for layer in layers[1:]]
         options["features"] = {**own[0], **own[1], "name": meant_for}
     scorers = configure_evaluators(evaluators or common.evaluators or preset.evaluators, options)
     require_stages(options, ["speech", *KIND_OF_STAGE, *(stage.name for stage in scorers)])
-    speech = validated(SpeechDetector, options.get("speech", {}), "Speech detection")
+    speech = validated(Vad, options.get("speech", {}), "Speech detection")
     return Settings(common, speech, build("features"), matcher, build("clusterer"), scorers)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...audio.filters import dilated, shifted, smoothed, standardised
 from ...data import Floats, Reals
-from ...dtw.search import Paths
+from ...dtw.search import WarpingPaths
 from .space import Space, merit
 
 # The weight of each cue.
@@ -22,13 +22,13 @@ BLUR, DIP_REACH, SURROUNDINGS = 0.028, 0.06, 0.12
 CARRIES = 2
 
 
-def match_weights(matches: Paths, step: float) -> Reals:
+def match_weights(matches: WarpingPaths, step: float) -> Reals:
     """Near 1, and more for the better matches."""
     merits = merit(matches, step)
     return np.sqrt((merits / np.median(merits)).clip(0, 4)) if len(merits) else merits
 
 
-def _match_cues(matches: Paths, count: int, step: float) -> tuple[Floats, Floats]:
+def _match_cues(matches: WarpingPaths, count: int, step: float) -> tuple[Floats, Floats]:
     """A word's edge is where many of the matches that reach a frame stop. Also gives the number
     of witnesses at each frame."""
     seconds = np.diff(matches.spans)[:, 0] * step
@@ -65,7 +65,7 @@ def _loudness_cues(space: Space, level: Floats) -> Floats:
     )
 
 
-def boundary_scores(space: Space, level: Floats, matches: Paths) -> Floats:
+def boundary_scores(space: Space, level: Floats, matches: WarpingPaths) -> Floats:
     """Standardised. Scores are averaged along the matches' paths, so that a word's tokens are cut
     alike, and an edge that is plain in one is found in the others."""
     count, step = len(level), space.frames.step

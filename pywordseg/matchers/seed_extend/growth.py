@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...data import Ints, ranges
-from ...dtw.search import GainDtw, Paths
+from ...data import Ints, place_of, ranges
+from ...dtw.search import GainDtw, WarpingPaths
 from ...parallel.context import Context
 from ...storage.checkpoints import Arrays
 from ...storage.memmap import Pile, release
@@ -47,15 +47,17 @@ def _seeds(space: Space, context: Context) -> Ints:
 
 def _grow(shared: tuple[GainDtw, Ints, Ints, tuple[Any, ...]], rows: slice, _: Context) -> Arrays:
     dtw, offsets, seeds, options = shared
-    utterances = np.searchsorted(offsets, seeds[rows], side="right") - 1
+    utterances = place_of(seeds[rows], offsets)
     pairs = offsets[utterances[:, :, None] + np.array([0, 1])]
     return dtw.grow_seeds(pairs, seeds[rows], *options)._asdict()
 
 
-def grow_matches(space: Space, margin: float, radius: float, context: Context) -> Paths:
+def grow_matches(space: Space, margin: float, radius: float, context: Context) -> WarpingPaths:
     """`margin` is how far over their thresholds two frames' cosine must be to gain."""
     frames, seeds = space.frames, _seeds(space, context)
-    pair = space.utterance_of(seeds[:, 1]) * len(frames) + space.utterance_of(seeds[:, 0])
+    pair = space.frames.utterance_of(seeds[:, 1]) * len(frames) + space.frames.utterance_of(
+        seeds[:, 0]
+    )
     order = np.argsort(pair, kind="stable")
     seeds, pair = seeds[order], pair[order]
     # A match makes its pair's other seeds needless, so no pair is split between blocks.
@@ -65,9 +67,9 @@ def grow_matches(space: Space, margin: float, radius: float, context: Context) -
     shared = space.dtw(margin), frames.offsets, seeds, options
     # A seed gives one match at most.
     counts = [len(seeds)] * 3 + [len(seeds) * frames.count(TYPICAL_PATH)]
-    piles = [Pile(count, context.folder) for count in counts]
+    piles = [Pile(count, context.checkpoints.folder) for count in counts]
     for part in context.blocks("growth", _grow, shared, [*map(slice, firsts, [*firsts[1:], None])]):
-        for pile, name in zip(piles, Paths._fields, strict=True):
+        for pile, name in zip(piles, WarpingPaths._fields, strict=True):
             pile.add(part[name])
     release(space.vectors)
-    return Paths._make(pile.rows() for pile in piles)
+    return WarpingPaths._make(pile.rows() for pile in piles)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...data import Floats, Ints, MatchGraph, Reals, offsets_of
+from ...data import Floats, Ints, MatchGraph, Reals, offsets_of, place_of
 from ...dtw.search import GainDtw
 from ...parallel.context import Context
 from ...storage.checkpoints import Arrays
@@ -31,7 +31,7 @@ def _candidates(space: Space, pieces: Ints, images: Images, context: Context) ->
     points = embed(space.vectors, pieces, context)
     found = nearest(points, 1, range(NEIGHBOURS + 1), context)
     source, image, _ = images
-    target = (np.searchsorted(pieces[:, 0], image.sum(axis=1) // 2, side="right") - 1).clip(0)
+    target = (place_of(image.sum(axis=1) // 2, pieces[:, 0])).clip(0)
     fits = abs(pieces[target] - image).sum(axis=1) < MISFIT * np.diff(pieces)[target, 0]
     a = np.concatenate([np.repeat(np.arange(len(pieces)), found.shape[1]), source[fits]])
     b = np.concatenate([found.ravel(), target[fits]])
@@ -87,7 +87,7 @@ def link_pieces(
     )
     kept = score > least
     linked, renumbered = np.unique(edges[kept], return_inverse=True)
-    utterance = space.utterance_of(pieces[linked, 0])
+    utterance = space.frames.utterance_of(pieces[linked, 0])
     fragments = np.column_stack([utterance, pieces[linked] - space.frames.offsets[utterance, None]])
     similarity = ((score[kept] - least) / SIMILARITY_RANGE).clip(0, 1)
     return MatchGraph(fragments, renumbered.reshape(-1, 2), 1 - gain[kept], similarity)

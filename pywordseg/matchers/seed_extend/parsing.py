@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ... import _core
 from ...audio.filters import dilated
 from ...data import Flags, Floats, Frames, Ints, Reals, offsets_of, ranges
-from ...dtw.search import Paths
+from ...dtw.search import WarpingPaths
 from ...parallel.context import Context
 from ...storage.memmap import release
 from .boundaries import match_weights
@@ -37,7 +37,7 @@ class Images(NamedTuple):
 class Projector:
     """Carries pieces across the matches that hold them."""
 
-    def __init__(self, matches: Paths, frames: Frames, context: Context) -> None:
+    def __init__(self, matches: WarpingPaths, frames: Frames, context: Context) -> None:
         self.matches, self.overhang = matches, frames.count(OVERHANG)
         self.weights = match_weights(matches, frames.step) ** 2
         # For each frame of one side and for its end, the step that the other side is at.
@@ -49,17 +49,15 @@ class Projector:
             ]
             across[places[1:] - 1] = np.diff(part.spans)[:, 2 - 2 * side]
 
-    def _tables(self) -> Iterator[tuple[tuple[slice, int, Paths], NDArray[np.int16], Ints]]:
+    def _tables(self) -> Iterator[tuple[tuple[slice, int, WarpingPaths], NDArray[np.int16], Ints]]:
         """For each side of some matches at a time: its table, and where each match is in it."""
         first = 0
         for side in (0, 1):
             for rows, part in self.matches.parts():
                 places = offsets_of(np.diff(part.spans)[:, 2 * side] + 1)
-                yield (
-                    (rows, side, part),
-                    self._across[first : (first := first + places[-1])],
-                    places,
-                )
+                end = first + places[-1]
+                yield (rows, side, part), self._across[first:end], places
+                first = end
                 release(self._across)
 
     def __call__(self, pieces: Ints) -> Images:

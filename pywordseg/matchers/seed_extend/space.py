@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...data import Flags, Floats, Frames, Ints, Reals
-from ...dtw.search import GainDtw, Paths, unit
+from ...dtw.search import GainDtw, WarpingPaths, unit
 from ...parallel.context import Context
 from ...storage.memmap import release
 
@@ -82,14 +82,14 @@ def _with_context(values: Floats, rows: Ints, step: float) -> Floats:
     return stacked.reshape(len(rows), -1)
 
 
-def merit(matches: Paths, step: float) -> Reals:
+def merit(matches: WarpingPaths, step: float) -> Reals:
     """Total gain over the fourth root of length: long matches gain more by chance too."""
     frames = np.diff(matches.spans)[:, ::2].sum(axis=1)
     return np.asarray(matches.gain * (frames * step) ** 0.75)
 
 
 def train_projection(
-    values: Floats, matches: Paths, step: float, context: Context
+    values: Floats, matches: WarpingPaths, step: float, context: Context
 ) -> Floats | None:
     """The directions in which speech varies most, against how much it varies between two tokens
     of one word. None if too little was matched to tell."""
@@ -141,6 +141,3 @@ class Space:
 
     def dtw(self, margin: float) -> GainDtw:
         return GainDtw(self.vectors, self.thresholds + np.float32(margin))
-
-    def utterance_of(self, rows: Ints) -> Ints:
-        return np.searchsorted(self.frames.offsets, rows, side="right") - 1

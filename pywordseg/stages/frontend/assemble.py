@@ -1,4 +1,4 @@
-"""Has every recording heard, and joins what comes back into one corpus and its frames."""
+"""Has the features of every chunk extracted, and joins them into one corpus and its frames."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -13,25 +13,26 @@ from ...corpus.problems import report_problems
 from ...corpus.survey import Survey
 from ...data import Corpus, Floats, Frames, Utterance, offsets_of
 from ...errors import Problem, some, warn
-from ...parallel.context import UNSETTLED, Context
-from ...parallel.processes import Block, helped
-from ...plugin.protocols import Features
+from ...parallel.context import Context
+from ...plugin.protocols import Features, Fingerprints, UsesProcesses
+from ...plugin.stage import Stage
 from ...spans import Cover
+from ...storage.checkpoints import UNSETTLED
 from ...storage.checksums import digest
 from ...storage.memmap import Pile
-from ...version import DISTRIBUTION
-from ..settings import Settings, Stage
+from ..settings import Settings
 from .chunks import plan
 from .extract import Chunk, extract_chunks
 
-# A helper process takes as long to start as half of this much audio takes to hear.
+# A helper process takes as long to start as half of this much audio takes to process.
 SECONDS_PER_PROCESS = 900
 
 
-class Gathered(NamedTuple):
+class Speech(NamedTuple):
+    """The utterances that a run uses, with their features."""
+
     corpus: Corpus
     frames: Frames
-    """They are not normalised yet."""
     outlines: Floats
     """Each utterance's level in a few parts, by which its sound is known again."""
     skipped: dict[Path, str]
@@ -46,29 +47,37 @@ class _Extracted(NamedTuple):
 
 
 def _key(batch: list[Chunk], features: Stage[Features]) -> str:
-    fingerprint = getattr(features.plugin, "fingerprint", lambda recording: "")
-    with features.blamed():
-        marks = [fingerprint(work.recording) for work in batch]
-    # An utterance's recording number and its speaker change nothing that is heard.
-    spans = [[(u.start, u.end, u.channel) for u in work.planned] for work in batch]
-    return digest(marks, spans, [work._replace(planned=()) for work in batch])
+    marks = []
+    if isinstance(features.plugin, Fingerprints):
+        with features.blamed():
+            marks = [features.plugin.fingerprint(chunk.recording) for chunk in batch]
+    # An utterance's recording number and its speaker change none of its features.
+    spans = [[(u.start, u.end, u.channel) for u in chunk.planned] for chunk in batch]
+    return digest(marks, spans, [chunk._replace(planned=()) for chunk in batch])
+
+
+def _processes(found: Survey, features: Stage[Features]) -> int:
+    if isinstance(features.plugin, UsesProcesses) and features.plugin.helper_processes:
+        return max(int(found.corpus.speech_seconds / SECONDS_PER_PROCESS), 1)
+    return 1
 
 
 def _extract_all(
-    found: Survey, chosen: Settings, extract: Block, context: Context
+    found: Survey, chosen: Settings, context: Context
 ) -> tuple[_Extracted, dict[int, Problem]]:
     """Also gives the problem of each recording that failed to decode."""
     features, batches = chosen.features, plan(found, chosen.speech.max_utterance, context)
     results = context.within(features.identity(), chosen.speech.model_dump()).blocks(
         "Extracting features",
-        extract,
+        extract_chunks,
         (chosen.speech, features),
         batches,
         sizes=[sum(chunk.seconds for chunk in batch) for batch in batches],
-        keys=[_key(batch, features) for batch in batches] if context.folder else (),
+        keys=[_key(batch, features) for batch in batches] if context.checkpoints.folder else (),
+        processes=_processes(found, features),
     )
     expected = found.corpus.speech_seconds / features.plugin.step + 2 * len(found.corpus.utterances)
-    values, levels = Pile(int(expected), context.folder), [np.zeros(0, np.float32)]
+    values, levels = Pile(int(expected), context.checkpoints.folder), [np.zeros(0, np.float32)]
     utterances, lengths, envelopes = [], [], []
     problems: dict[int, Problem] = {}
     for arrays, batch in zip(results, batches, strict=True):
@@ -142,12 +151,8 @@ def _report_copies(corpus: Corpus, copies: list[Copy], copied: dict[int, Cover])
     return {k: f"it is {why}" for k, why in gone.items()}
 
 
-def gather(found: Survey, chosen: Settings, context: Context) -> Gathered:
-    # Other features may hold a model, which each helper would load again.
-    local = context.client is None and chosen.features.package == DISTRIBUTION
-    wanted = min(context.threads, int(found.corpus.speech_seconds / SECONDS_PER_PROCESS))
-    with helped(extract_chunks, wanted - 1 if local else 0) as extract:
-        extracted, problems = _extract_all(found, chosen, extract, context)
+def extract_speech(found: Survey, chosen: Settings, context: Context) -> Speech:
+    extracted, problems = _extract_all(found, chosen, context)
     report_problems([*problems.values()], chosen.general.skip_bad)
     utterances, lengths = extracted.corpus.utterances, extracted.frames.lengths.tolist()
     order = sorted(range(len(utterances)), key=lambda k: utterances[k][:2])
@@ -171,7 +176,7 @@ def gather(found: Survey, chosen: Settings, context: Context) -> Gathered:
         tuple(recordings[k] for k in number),
         tuple(u._replace(recording=number[u.recording]) for u in corpus.utterances),
     )
-    return Gathered(
+    return Speech(
         corpus,
         replace(frames, speakers=corpus.speaker_index),
         np.array([outline(levels) for levels in envelopes], np.float32).reshape(-1, OUTLINE_PARTS),

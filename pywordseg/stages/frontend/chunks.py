@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...audio import decode as audio
+from ...audio import decode
 from ...audio.vad import FRAME, loud_level
 from ...corpus.survey import Survey
 from ...data import SAMPLE_RATE, Recording, Utterance
@@ -26,7 +26,7 @@ def _probe(recording: Recording, channel: int, second: int) -> tuple[int, float]
     """The sample to cut at, and the level of the loud frames around it."""
     assert recording.path
     with suppress(InputError):  # the part's own pass will say what is wrong
-        (samples,) = audio.read_spans(recording.path, channel, [(second, second + PROBE_SECONDS)])
+        (samples,) = decode.read_spans(recording.path, channel, [(second, second + PROBE_SECONDS)])
         if len(samples) == PROBE_SECONDS * SAMPLE_RATE:
             power = samples.reshape(-1, HOP).var(axis=1)
             quietest = int(np.convolve(power, np.ones(QUIET_HOPS), "valid").argmin())
@@ -52,7 +52,7 @@ def _chunks(
 ) -> Iterator[Chunk]:
     seconds = range(CHUNK_SECONDS, int(recording.duration) - CHUNK_SECONDS // 2, CHUNK_SECONDS)
     probes = [(second * SAMPLE_RATE, 0.0) for second in seconds]
-    has_audio = bool(recording.path and audio.is_audio(recording.path))
+    has_audio = bool(recording.path and decode.is_audio(recording.path))
     if probes and has_audio and (detect or any(u.end - u.start > longest for u in planned)):
         probes = context.map(lambda second: _probe(recording, planned[0].channel, second), seconds)
     # A chunk in which the house sleeps must not be turned up to the level of speech.

@@ -9,8 +9,8 @@ from ...audio.level import loudness
 from ...data import Clip, Floats, Frames, offsets_of
 from ...plugin import contracts
 from ...plugin.protocols import Features
+from ...plugin.stage import Stage
 from ...storage.memmap import Pile, pieces
-from ..settings import Stage
 
 
 def with_clips(

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...audio import decode as audio
+from ...audio import decode
 from ...audio.level import ENVELOPE_STEP, envelope, loudness
-from ...audio.vad import SpeechDetector
+from ...audio.vad import Vad
 from ...data import SAMPLE_RATE, Clip, Floats, Recording, Utterance
 from ...errors import InputError
-from ...parallel.context import UNSETTLED, Context
+from ...parallel.context import Context
 from ...plugin import contracts
 from ...plugin.protocols import Features
+from ...plugin.stage import Stage
 from ...spans import overlap
-from ...storage.checkpoints import Arrays
-from ..settings import Stage
+from ...storage.checkpoints import UNSETTLED, Arrays
 
 
 class Chunk(NamedTuple):
@@ -47,13 +47,11 @@ def _interruptible(blocks: Iterable[Floats], context: Context) -> Iterator[Float
         yield block
 
 
-def _detected(
-    chunk: Chunk, vad: SpeechDetector, context: Context
-) -> Iterator[tuple[int, int, Floats]]:
+def _detected(chunk: Chunk, vad: Vad, context: Context) -> Iterator[tuple[int, int, Floats]]:
     path, spans = chunk.recording.path, [_samples(utterance) for utterance in chunk.planned]
     assert path
     end = chunk.end and max(chunk.end, spans[-1][1])
-    blocks = audio.read_range(path, chunk.planned[0].channel, chunk.first, end)
+    blocks = decode.read_range(path, chunk.planned[0].channel, chunk.first, end)
     for start, samples in vad.utterances(_interruptible(blocks, context), chunk.level):
         start += chunk.first
         for k, span in enumerate(spans):
@@ -62,13 +60,13 @@ def _detected(
                 yield k, first, samples[first - start :][:length]
 
 
-def _annotated(chunk: Chunk, vad: SpeechDetector) -> Iterator[tuple[int, int, Floats]]:
+def _annotated(chunk: Chunk, vad: Vad) -> Iterator[tuple[int, int, Floats]]:
     path = chunk.recording.path
     assert path
     for channel in sorted({utterance.channel for utterance in chunk.planned}):
         own = {k: u for k, u in enumerate(chunk.planned) if u.channel == channel}
-        if audio.is_audio(path):
-            clips = audio.read_spans(path, channel, [(u.start, u.end) for u in own.values()])
+        if decode.is_audio(path):
+            clips = decode.read_spans(path, channel, [(u.start, u.end) for u in own.values()])
         else:
             clips = (np.broadcast_to(np.float32(0), b - a) for a, b in map(_samples, own.values()))
         for (k, utterance), samples in zip(own.items(), clips, strict=True):
@@ -77,7 +75,7 @@ def _annotated(chunk: Chunk, vad: SpeechDetector) -> Iterator[tuple[int, int, Fl
 
 
 def extract_chunks(
-    shared: tuple[SpeechDetector, Stage[Features]], batch: Sequence[Chunk], context: Context
+    shared: tuple[Vad, Stage[Features]], batch: Sequence[Chunk], context: Context
 ) -> Arrays:
     """Gives `utterances` as rows of chunk, planned utterance, start, end, frames and envelope
     frames; their `values`, `loudness` and `envelope`; and why any chunk cannot be read."""
