@@ -191,7 +191,7 @@ def test_conflation_joins_near_spans_and_drops_straddlers():
         ("ljspeech", 0.30, 0.52, 0.15, 140, 0.70),
         ("arctic-slt", 0.30, 0.58, 0.13, 650, 0.65),
         ("mboshi-kouarata", 0.30, 0.62, 0.16, 520, 0.50),
-        ("manybabies-ids", 0.35, 0.13, 0, 0, 0),
+        ("manybabies-ids", 0.35, 0.13, 0.008, 2, None),
     ],
 )
 def test_quality_on_real_speech(shared, name, ned, coverage, token_f, words, cohesion):
@@ -202,4 +202,4 @@ def test_quality_on_real_speech(shared, name, ned, coverage, token_f, words, coh
     assert scores["zerospeech"]["overlap"] <= 1.3
     assert scores["zerospeech"]["token"]["fscore"] >= token_f
     assert scores["words"]["tokens"] >= words
-    assert (scores["words"]["cohesion"] or 0) >= cohesion
+    assert cohesion is None or scores["words"]["cohesion"] >= cohesion

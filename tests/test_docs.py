@@ -1,6 +1,7 @@
 """The docs' examples run as they are printed."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -90,8 +91,13 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in slugs, anchor
 
 
-def test_the_architecture_page_names_real_files():
+def test_the_architecture_page_names_every_folder_and_real_files():
     named = re.findall(r"`([\w/-]+(?:\.pyi?|/))`", (DOCS / "architecture.md").read_text())
     homes = [DOCS.parent / folder for folder in ("", "pywordseg", "cpp")]
-    assert len(named) > 30
     assert [name for name in named if not any((home / name).exists() for home in homes)] == []
+    assert {f"{file.parent.name}/" for file in homes[1].glob("*/__init__.py")} <= set(named)
+
+
+def test_the_api_reference_is_current():
+    reference = runpy.run_path(str(DOCS.parent / "scripts/make_api_reference.py"))["reference"]
+    assert (DOCS / "api.md").read_text(encoding="utf-8") == reference()

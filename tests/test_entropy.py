@@ -82,6 +82,54 @@ def test_a_worked_example(tmp_path):
     assert scores["per_phone"] == pytest.approx(bits / 6, rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_equations_4_to_6_against_a_direct_loop(tmp_path, seed):
+    random, sizes = np.random.default_rng(seed), [2, 3, 4, 7, 9]
+
+    def token(word):
+        other = random.choice(list("abcde"), 4)
+        # Some tokens are another word altogether, so that the best alpha is not 1.
+        return "".join(
+            np.where(random.random(4) < random.choice([0.1, 1], p=[0.7, 0.3]), other, word)
+        )
+
+    clusters = [
+        [token(word) for _ in range(n)] for n in sizes for word in [random.choice(list("abcde"), 4)]
+    ]
+    spoken = [text for cluster in clusters for text in cluster]
+    gold = gold_of(tmp_path, r=" _ ".join(map(".".join, spoken)))
+    places = iter(range(len(spoken)))
+    lexicon = lexicon_of(
+        *([("r", k / 2, k / 2 + 0.4) for _, k in zip(c, places, strict=False)] for c in clusters)
+    )
+    scores = EntropyReduction().evaluate(lexicon, gold, Context())
+
+    texts = ["".join(chr(gold.phones.labels.index(phone)) for phone in text) for text in spoken]
+    members = np.split(np.arange(len(texts)), np.cumsum(sizes)[:-1])
+    pairs = [(j, i, len(own)) for own in members for i in own for j in own if i != j]
+    bigrams = Bigrams(texts, len(gold.phones.labels), 0.5)
+    edits = EditModel(texts, np.array(pairs)[:, :2], bigrams.table[-1], 1)
+    edits.fit(np.array([1 / (n - 1) for *_, n in pairs]))
+    p_bg = np.exp2(bigrams.log_probabilities(texts))
+    p_al = {(j, i): edit_probability(edits.table, texts[j], texts[i]) for j, i, _ in pairs}
+
+    def reduction(alpha):
+        total = 0
+        for own in members:
+            for i in own:
+                h_tot = sum(
+                    -log2(alpha * p_al[j, i] + (1 - alpha) * p_bg[i]) for j in own if j != i
+                )
+                total += -log2(p_bg[i]) - (-log2(p_bg[i]) + h_tot) / len(own)
+        return total
+
+    alpha = max(np.linspace(0, 1, 1001), key=reduction)
+    assert 0.05 < alpha < 0.99
+    assert scores["speakers"][""]["alpha"] == pytest.approx(alpha, abs=1e-3)
+    assert scores["bits"] == pytest.approx(reduction(alpha), rel=1e-5)
+    assert scores["per_phone"] == pytest.approx(scores["bits"] / (4 * len(texts)))
+
+
 WORDS = "k.a.t _ d.o.g _ " * 6
 
 

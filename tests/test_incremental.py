@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference.incremental import clash, learn
+from reference.incremental import Parameters, clash, learn
 from synthetic import DEMO, babble, frames_of, warped
 
 import pywordseg
@@ -34,7 +34,8 @@ def test_agrees_with_the_reference_and_leaves_no_clashes():
             window=window, min_frac_distinct=fraction, fragment_thr=0.375, **SMALL
         )
         graph = matcher.match(frames, Context())
-        expected = learn(frames.values, frames.offsets, matcher.rules(frames, Context()))
+        parameters = Parameters(5 if window == "all" else window, 1, 8, 2, fraction, 0.5, 2, 0.375)
+        expected = learn(frames.values, frames.offsets, parameters)
         assert edges_of(graph, frames) == pytest.approx(expected, abs=1e-5)
         np.testing.assert_allclose(graph.similarity, (0.5 - graph.distortion) ** 2 / 0.5**2)
         for a, b in combinations(graph.fragments, 2):

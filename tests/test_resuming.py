@@ -179,7 +179,7 @@ def test_what_format_1_stored_still_opens():
     stored = Path(__file__).parent / "format-1"
     run = pywordseg.load_run(stored / "run")
     assert format_clusters(run.lexicon) == (stored / "run/clusters.csv").read_text()
-    assert pywordseg.evaluate(run)["words"] == run.scores["words"]
+    assert pywordseg.evaluate(run)["words"].items() >= run.scores["words"].items()
     first = pywordseg.show(run, labels=stored / "labels.json")[0]
     assert (first.label, first.size) == ("first", len(run.lexicon.clusters[1]) - 1)
     for name in ("classes", "lexicon"):

@@ -73,6 +73,7 @@ def test_words_cohesion_and_frequent_recall(tmp_path, tiers):
     assert Words().evaluate(lexicon, gold, Context()) == {
         "tokens": 6,
         "types": 1,
+        "across_speakers": 0,
         "cohesion": 4 / 6,
         "frequent_recall": 1 / 2,
     }
@@ -98,3 +99,12 @@ def test_a_huge_clusters_ned_is_sampled_closely(monkeypatch):
     sampled = ZeroSpeech().evaluate(lexicon, run.gold, Context())["ned"]
     assert sampled != exact
     assert sampled == pytest.approx(exact, abs=0.02)
+
+
+def test_words_across_speakers_and_fragments_without_speech(tmp_path):
+    gold = gold_of(tmp_path, r="k.a.t _ d.o.g d.o.g", s="k.a.t _")
+    cats, dogs = [("r", 0, 0.3), ("s", 0, 0.3)], [("r", 0.4, 0.7), ("r", 0.7, 1), ("s", 0.3, 0.4)]
+    lexicon = lexicon_of(cats, dogs, speakers={"r": "R", "s": "S"})
+    scores = Words().evaluate(lexicon, gold, Context())
+    assert (scores["tokens"], scores["across_speakers"]) == (4, 2)
+    assert ZeroSpeech().evaluate(lexicon, gold, Context())["without_speech"] == 1 / 5

@@ -76,6 +76,29 @@ def test_russian(shared):
     found = pywordseg.classes(shared / "transcripts/ru-taiga-40k.txt")
     assert found.variance[:4].sum() == pytest.approx(0.8, abs=0.02)
     assert purity(found.classes, truth) >= 0.93
+    kinds = [
+        found.classes["t"],
+        "edge",
+        found.classes["i"],
+        found.classes["a"],
+        found.classes["t\u02b2"],
+    ]
+    order = [found.names.index(name) for name in kinds]
+    residuals = found.residuals[np.ix_(order, order)]
+    assert np.corrcoef(residuals.ravel(), np.ravel(list(TABLE_1.values())))[0, 1] >= 0.99
+
+
+@pytest.mark.parametrize("split", ["alternation", "ward"])
+def test_rare_phones_do_not_shape_the_classes(shared, split):
+    stressed = pywordseg.classes(shared / "corpora/ljspeech/gold.phn", split=split).classes
+    assert [p for p, name in stressed.items() if p[-1].isdigit() != (name[0] == "V")] == []
+    arctic = pywordseg.classes(shared / "corpora/arctic-slt/gold.phn", split=split)
+    assert min(map(len, arctic.members().values())) >= 3
+
+
+def test_a_rare_phone_joins_the_class_that_it_behaves_like():
+    found = pywordseg.classes(text=syllables() + "\nq a m i q o t a")
+    assert {"".join(phones) for phones in found.members().values()} == {"kpqt", "lmn", "ao", "ei"}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from ..plugin.protocols import Plugin
 
 FRAME_SECONDS = 0.03
 FRAME = round(FRAME_SECONDS * SAMPLE_RATE)
+# The constants here were set by hand, on the demo and on ljspeech at several levels.
 # The detector is late on weak onsets such as /f/, and late to stop.
 LEAD_FRAMES = 1
 # Its thresholds are absolute, so every recording's loud frames are brought to one level.

@@ -42,6 +42,8 @@ Use = Literal["utterances", "joined", "alignment", "none"]
 
 
 class TierUse(NamedTuple):
+    """Whether a tier gives utterances, and why."""
+
     tier: str
     use: Use
     """An alignment is gold, and is not used unless its units are joined into utterances."""

@@ -16,13 +16,15 @@ from ..data import Floats, Ints, Reals, offsets_of, ranges
 from ..storage.memmap import release
 
 # The screens look at the leading dimensions that hold this share of the variance. It changes no
-# result, and was tuned for speed on ljspeech with benchmarks/kernels.py.
+# result, and was tuned for speed on ljspeech.
 COARSE_SHARE = 0.92
 SAMPLED_PAIRS = 50_000
 PATHS_AT_ONCE = 65_536
 
 
 class Matches(NamedTuple):
+    """What a search of some pairs of spans found."""
+
     pair: Ints
     """The pair in which each was found, in ascending order."""
     spans: Ints
@@ -69,8 +71,10 @@ class _Searches:
 
 
 class Dtw(_Searches):
-    """Searches one matrix of frames. `screen` skips hopeless work and changes no result.
-    `coarse` saves working out `coarse_dims` again."""
+    """Searches one matrix of frames. A span is a range of its rows, and a search takes pairs of
+    spans as rows of (first begin, first end, second begin, second end). The distance is twice the
+    mean squared difference. `screen` skips hopeless work and changes no result. `coarse` saves
+    working out `coarse_dims` again."""
 
     def __init__(
         self, values: Floats, threads: int = 1, screen: bool = True, coarse: int | None = None

@@ -11,6 +11,7 @@ from ..plugin.protocols import Plugin, Scores
 from ..scoring.overlap import UNKNOWN_WORDS, Transcription
 from ..scoring.ratios import ratio
 
+# These define the scores. "More than ten tokens" is McInnes and Goldwater's.
 COHESION_TOKENS = 5
 FREQUENT_TOKENS = 11
 FREQUENT_SECONDS = 0.25
@@ -30,10 +31,15 @@ class Words(Plugin):
             if token >= 0 and known[token]:
                 together[label[token], cluster].add(token)
         found: set[int] = set()
+        across: set[int] = set()
+        speakers = lexicon.corpus.speaker_index[lexicon.utterance].tolist()
+        speaker_of = dict(zip(transcription.whole_word.tolist(), speakers, strict=True))
         largest: Counter[int] = Counter()
         for (word, _), tokens in together.items():
             if len(tokens) > 1:
                 found |= tokens
+                if len({speaker_of[token] for token in tokens}) > 1:
+                    across |= tokens
                 largest[word] = max(largest[word], len(tokens))
         counts = Counter(label[token] for token in found)
         common = [word for word, count in counts.items() if count >= COHESION_TOKENS]
@@ -48,6 +54,7 @@ class Words(Plugin):
         return {
             "tokens": len(found),
             "types": len(counts),
+            "across_speakers": len(across),
             "cohesion": ratio(sum(largest[w] for w in common), sum(counts[w] for w in common)),
             "frequent_recall": ratio(len(named), len(frequent)),
         }

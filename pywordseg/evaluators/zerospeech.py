@@ -85,7 +85,13 @@ class _Scorer:
         speech = ~self.gold.phones.among(SILENCE, "SPN")
         times = np.bincount(self.held.each()[1], minlength=len(speech))[speech]
         covered = np.count_nonzero(times)
-        return {"coverage": ratio(covered, len(times)), "overlap": ratio(times.sum(), covered)}
+        spoken = spell(self.gold.phones, self.held, self.transcription.silent)
+        scored = np.flatnonzero(self.transcription.track >= 0).tolist()
+        return {
+            "coverage": ratio(covered, len(times)),
+            "overlap": ratio(times.sum(), covered),
+            "without_speech": ratio(sum(not spoken[k] for k in scored), len(scored)),
+        }
 
     def grouping(self) -> Scores:
         ngram = np.unique(np.array(self.ngrams, dtype=object)[self.kept], return_inverse=True)[1]

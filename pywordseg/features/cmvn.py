@@ -1,4 +1,4 @@
-"""Steps that several kinds of features share."""
+"""Cepstral mean and variance normalisation (CMVN), and deltas."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -14,16 +14,18 @@ UTTERANCES_AT_ONCE = 256
 
 
 def _utterances(frames: Frames, *others: Floats) -> Iterator[tuple[int, slice]]:
-    """Each one's speaker and rows."""
+    """Yields each one's speaker and rows."""
     spans = pairwise(frames.offsets.tolist())
     for k, (speaker, span) in enumerate(zip(frames.speakers.tolist(), spans, strict=True), 1):
         yield speaker, slice(*span)
-        for array in (frames.values, *others) if k % UTTERANCES_AT_ONCE == 0 else ():
-            release(array)
+        if k % UTTERANCES_AT_ONCE == 0:
+            for array in (frames.values, *others):
+                release(array)
 
 
 def z_scores(frames: Frames, context: Context) -> Floats:
-    """Each dimension with zero mean and unit variance over each speaker's speech."""
+    """Gives the values after CMVN: each dimension has zero mean and unit variance over each
+    speaker's speech."""
     dims = frames.values.shape[1]
     counts = np.bincount(frames.speakers, frames.lengths).clip(1)[:, None]
     sums, squares = np.zeros((2, len(counts), dims))

@@ -13,6 +13,7 @@ from ..plugin.protocols import Plugin
 from .cmvn import differences, z_scores
 from .mel import band_centres, cosine_basis, floored_log, mel_power
 
+# These are Kaldi's usual values for wideband speech.
 WINDOW = 0.025
 BANDS = 40
 LOWEST, HIGHEST = 40, 7800

@@ -11,6 +11,7 @@ from ..plugin.protocols import Plugin
 from .cmvn import differences, z_scores
 from .mel import cosine_basis, floored_log, mel_power
 
+# The window, the cepstra and the weight are the paper's. The bands are Kaldi's default.
 WINDOW = 0.02
 BANDS = 23
 CEPSTRA = 12

@@ -80,22 +80,14 @@ class Learner:
         return bool(self.ignored[span[0] : span[1]].mean() < 0.5)
 
     def _match_fragments(self, utterance: int) -> list[Link]:
-        """Step 1. Of one fragment's matches that clash with each other, the best is kept."""
+        """Step 1."""
         pairs = self._against(self._stored, utterance)
-        found = rows_of(self.dtw.find_fragments(pairs, self.rules.fragment_thr))
-        links = []
-        for other, matches in groupby(found, key=lambda match: match[1]):
-            home = int(place_of(other[0], self.offsets))
-            kept: list[Span] = []
-            for distortion, own in sorted((d, own) for _, _, own, d in matches):
-                if (
-                    self.rules.long_enough(own)
-                    and self._is_speech(own)
-                    and not self.rules.clashing(own, kept)
-                ):
-                    kept.append(own)
-                    links.append(Link(distortion, own, other, home, stored=True))
-        return links
+        found = self.dtw.find_fragments(pairs, self.rules.fragment_thr)
+        return [
+            Link(distortion, own, other, int(place_of(other[0], self.offsets)), stored=True)
+            for _, other, own, distortion in rows_of(found)
+            if self.rules.long_enough(own) and self._is_speech(own)
+        ]
 
     def _match_window(self, utterance: int) -> list[Link]:
         """Step 2."""
@@ -124,23 +116,16 @@ class Learner:
                 settled.append(link)
             elif anchor and link.stored:
                 to_align.append(link._replace(own=anchor))
-            elif anchor and (region := self._region(link, anchor)):
+            elif anchor and link.other[0] < anchor[0]:
+                # Within one utterance, the other end must stay before the anchor.
                 to_find.append(link._replace(own=anchor))
-                regions.append((*anchor, *region))
+                regions.append((*anchor, link.other[0], min(link.other[1], anchor[0])))
         found = rows_of(self.dtw.find_fragments(regions, self.rules.theta))
         for pair, matches in groupby(found, key=lambda match: match[0]):
             distortion, other = min((d, other) for _, _, other, d in matches)
             if self.rules.long_enough(other):
                 settled.append(to_find[pair]._replace(distortion=distortion, other=other))
-        return settled + self._aligned(to_align, self.rules.fragment_thr)
-
-    def _region(self, link: Link, anchor: Span) -> Span | None:
-        """Where the link's other end may move to, now that its own end has become the anchor."""
-        first, last = self._span(link.utterance)
-        before = 2 * max(0, link.own[0] - anchor[0]) + self.rules.radius
-        after = 2 * max(0, anchor[1] - link.own[1]) + self.rules.radius
-        begin, end = max(first, link.other[0] - before), min(last, link.other[1] + after, anchor[0])
-        return (begin, end) if begin < end else None
+        return settled + self._aligned(to_align)
 
     def _settle_other(self, utterance: int, links: list[Link]) -> list[Link]:
         """Step 4: the same in the window's utterances. The current one's ends are fixed by now."""
@@ -155,8 +140,10 @@ class Learner:
                 settled.append(link)
             elif anchor and anchor[1] <= link.own[0]:
                 to_align.append(link._replace(other=anchor))
-        return settled + self._aligned(to_align, self.rules.theta)
+        return settled + self._aligned(to_align)
 
-    def _aligned(self, links: list[Link], threshold: float) -> list[Link]:
-        found = self.dtw.align_fragments([(*link.other, *link.own) for link in links], threshold)
+    def _aligned(self, links: list[Link]) -> list[Link]:
+        """Recomputes the distortions. A match over theta has no similarity, and so no edge."""
+        pairs = [(*link.other, *link.own) for link in links]
+        found = self.dtw.align_fragments(pairs, self.rules.theta)
         return [links[pair]._replace(distortion=d) for pair, _, _, d in rows_of(found)]

@@ -21,8 +21,11 @@ Span = tuple[int, int]
 
 PAPER_FEATURES = "mfcc-5ms"
 PAPER_THRESHOLDS = {"core_thr": 1.2, "theta": 0.6}
-# Where those two lie among the distances between random frames of the paper's features.
+# These are derived: they are where the paper's two thresholds lie among the distances between
+# random frames of its features.
 PAPER_QUANTILES = (0.2, 0.027)
+# The paper gives no threshold for step 1. This share of theta, and the next constant, were tuned on
+# ljspeech. benchmarks/tune.py tries others.
 FRAGMENT_SHARE = 0.8
 # A stored fragment may match something half as long, which would match something shorter still.
 # So no match with one may be shorter than this share of a core.
@@ -30,7 +33,7 @@ SHORTEST_SHARE = 0.75
 # A learner's state is kept this often, but no sooner than this many times what keeping it took.
 KEEP_SECONDS, KEEP_COST = 1.0, 20
 EVERYTHING = 1 << 40
-# A whole pass costs about this many times what its pairs of utterances do.
+# A whole pass was measured to cost about this many times what its pairs of utterances do.
 WITH_FRAGMENTS = 1.8
 
 Threshold = Annotated[float, Field(gt=0, lt=1e15)] | None

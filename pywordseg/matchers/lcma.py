@@ -17,10 +17,11 @@ from .non_speech import non_speech, relative_loudness
 
 CELLS_PER_BLOCK = 2e8
 CALIBRATION_CELLS = 1e8
-# The search keeps this many times the paths that are wanted, going by a sample, and never rests
-# on fewer sampled paths than this.
+# These bound the work and not the result. The search keeps this many times the paths that are
+# wanted, going by a sample, and never rests on fewer sampled paths than this.
 SPARE, FEWEST_SAMPLED = 3, 40
-# A path joins two nodes that lie opposite each other to within this share of its length.
+# A path joins two nodes that lie opposite each other to within this share of its length. It was
+# tuned on ljspeech, as paths_per_minute was. benchmarks/tune.py tries others.
 OPPOSITE = 0.22
 # A shorter corpus gets as many paths as this.
 FEWEST_MINUTES = 3

@@ -18,6 +18,7 @@ from ..storage.checkpoints import Arrays
 from .incremental_options import Incremental, Rules, Span, learn_from_all, rows_of
 from .non_speech import non_speech, relative_loudness
 
+# Both constants were tuned on ljspeech and arctic-slt. benchmarks/tune.py tries others.
 # Two tokens may share this much of the shorter one.
 OVERLAP = 0.25
 # Averaging takes noise out of a template, and brings it nearer to everything. The threshold of

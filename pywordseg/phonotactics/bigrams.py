@@ -18,9 +18,9 @@ def count_bigrams(transcript: Transcript) -> Ints:
     return counts
 
 
-def pooled(counts: Ints, groups: Sequence[int] | Ints) -> Ints:
-    """The table over groups of phones, which are numbered from 0."""
-    member = np.eye(max(groups) + 2, dtype=np.int64)[[*groups, -1]]
+def pooled(counts: Ints, groups: Sequence[int] | Ints, count: int = 0) -> Ints:
+    """Gives the table over groups of phones, which are numbered from 0."""
+    member = np.eye(max(max(groups) + 1, count) + 1, dtype=np.int64)[[*groups, -1]]
     return np.asarray(member.T @ counts @ member)
 
 
@@ -35,7 +35,7 @@ def shares(counts: NDArray[Any], axis: int | None = None) -> Reals:
 
 
 def find_vowels(counts: Ints) -> Flags:
-    """One side of the split of the phones that speech crosses most often. With two phones or
+    """Gives one side of the split of the phones that speech crosses most often. With two phones or
     more, neither side is empty."""
     if len(counts) < 3:
         return np.ones(1, bool)
@@ -43,7 +43,11 @@ def find_vowels(counts: Ints) -> Flags:
     np.fill_diagonal(touches, 0)
     degree = np.sqrt(touches.sum(1))
     side = np.linalg.eigh(touches / degree / degree[:, None])[1][:, 0]
-    side = side * np.sign(side[np.abs(side).argmax()]) > 0
+    return name_vowels(counts, side * np.sign(side[np.abs(side).argmax()]) > 0)
+
+
+def name_vowels(counts: Ints, side: Flags) -> Flags:
+    """Gives the side of a split of the phones that holds the vowels."""
     # Vowels follow their own kind less than consonants do (Sukhotin). Where consonants never
     # cluster that misleads, but there turns start with consonants and end with vowels.
     table = pooled(counts, side.astype(np.int64))

@@ -1,5 +1,6 @@
 """Muzinich's sound classes: the SVD of a bigram table, and Ward's clustering of its factors."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -7,12 +8,19 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from ..data import Ints, Reals
+from ..data import Flags, Ints, Reals
 from ..errors import InputError
 from ..plugin.protocols import Plugin
-from .bigrams import find_vowels, pooled, shares
+from .bigrams import find_vowels, name_vowels, pooled, shares
 
 EDGE = "edge"
+# A phone is rare under this share of the mean phone's count. A z-score gives its few bigrams the
+# weight of a common phone's, so it joins a class only once the classes are made. The share was set
+# by hand, on arctic-slt and ljspeech.
+RARE = 0.25
+# A phone changes sides if its squared distance to the other is smaller by this factor. It was set
+# by hand, on ljspeech and the Russian text.
+CLEARLY = 1.5
 
 
 class ClassOptions(Plugin):
@@ -22,6 +30,9 @@ class ClassOptions(Plugin):
     """How many classes, with the turn edges as one of them."""
     normalise: Literal["columns", "rows"] = "columns"
     """What is z-scored. The paper takes columns."""
+    split: Literal["alternation", "ward"] = "alternation"
+    """How consonants are parted from vowels: where speech alternates most, or as in the paper by
+    Ward's method on the principal components."""
 
 
 class Tree(NamedTuple):
@@ -110,18 +121,54 @@ class SoundClasses:
         return head | tables | {"chi_square": self.chi_square()}
 
 
-def factorise(bigrams: Ints, normalise: str) -> Factors:
-    start = len(bigrams) - 1
+def factorise(bigrams: Ints, common: Flags, normalise: str) -> Factors:
+    """The common phones and the edges make the components, and the rest are projected on them."""
+    start, kept = len(bigrams) - 1, np.append(common, [True, True])
     counts = np.insert(np.pad(bigrams, ((0, 1), (0, 0))), start, 0, axis=1)
     # Without the step from each turn's end to the next one's start, a column has no variance.
     counts[start + 1, start] = bigrams[start].sum() - 1
     logs, axis = np.log1p(counts), int(normalise == "rows")
-    spread = logs.std(axis, keepdims=True)
-    scores = (logs - logs.mean(axis, keepdims=True)) / np.where(spread, spread, 1)
-    left, values, right = np.linalg.svd(scores)
+    sample = logs.compress(kept, axis)
+    spread = sample.std(axis, keepdims=True)
+    scores = (logs - sample.mean(axis, keepdims=True)) / np.where(spread, spread, 1)
+    left, values, right = np.linalg.svd(scores[np.ix_(kept, kept)])
     # A component's sign is arbitrary, and LAPACK's choice differs between machines.
-    scale = np.sqrt(values) * np.sign(left[np.abs(left).argmax(0), np.arange(len(values))])
-    return Factors(shares(values**2), left * scale, right.T * scale)
+    signs = np.sign(left[np.abs(left).argmax(0), np.arange(len(values))])
+    scale = signs * (values > 1e-9) / np.sqrt(values.clip(1e-9))
+    preceding, following = scores[:, kept] @ right.T, scores[kept].T @ left
+    return Factors(shares(values**2), preceding * scale, following * scale)
+
+
+def _vowels(bigrams: Ints, points: Reals, common: Ints, split: str) -> Flags:
+    """Says which of the common phones are vowels."""
+    counts = bigrams[np.ix_(np.append(common, -1), np.append(common, -1))]
+    if split == "ward":
+        return name_vowels(counts, np.isin(common, _cut(_ward(points, common), 2)[0]))
+    # A consonant that mostly stands between consonants, as p in "spl", alternates as a vowel does.
+    # One step of k-means moves it to the side whose components it shares.
+    vowels, own = find_vowels(counts), points[common]
+    to_vowels, to_consonants = (
+        np.square(own - own[side].mean(0)).sum(1) for side in (vowels, ~vowels)
+    )
+    nearer: Flags = np.where(
+        vowels, to_vowels < CLEARLY * to_consonants, CLEARLY * to_vowels < to_consonants
+    )
+    return nearer if 0 < nearer.sum() < len(nearer) else vowels
+
+
+def _unstressed(phone: str) -> str:
+    return re.sub(r"(?<=[A-Za-z])\d$|^[\u02c8\u02cc]", "", phone)
+
+
+def _likeliest_class(bigrams: Ints, variants: Flags, group: Ints, count: int) -> int:
+    """Gives the class whose neighbours are most like those of a rare phone, under any stress. Rare
+    phones are in the group `count`."""
+    known = np.append(np.arange(count), count + 1)
+    table, member = pooled(bigrams, group, count + 1), np.eye(count + 2)[np.append(group, -1)]
+    after, before = ((each[:-1][variants].sum(0) @ member)[known] for each in (bigrams, bigrams.T))
+    likelihood = np.log(shares(table[:count, known] + 0.5, 1)) @ after
+    likelihood += before @ np.log(shares(table[known, :count] + 0.5, 0))
+    return int(likelihood.argmax())
 
 
 def _ward(points: Reals, phones: Ints) -> Tree:
@@ -147,10 +194,12 @@ def induce(inventory: tuple[str, ...], bigrams: Ints, options: ClassOptions) -> 
             f"The text has {len(inventory)} different phone(s), too few for {options.classes - 1} "
             "classes beside the edges. Give more text, or ask for fewer classes."
         )
-    factors, everything = factorise(bigrams, options.normalise), np.arange(len(inventory))
+    frequency = bigrams.sum(1)[:-1]
+    is_common = frequency >= min(RARE * frequency.mean(), np.sort(frequency)[1 - options.classes])
+    factors, common = factorise(bigrams, is_common, options.normalise), np.flatnonzero(is_common)
     preceding, following = (scores[:, : options.components] for scores in factors[1:])
-    vowels = find_vowels(bigrams)
-    trees = _ward(preceding, everything[~vowels]), _ward(following, everything[vowels])
+    vowels = _vowels(bigrams, np.hstack([preceding, following]), common, options.split)
+    trees = _ward(preceding, common[~vowels]), _ward(following, common[vowels])
     # Each tree is split once, consonants first, and from then on where it is highest.
     splits = sorted(
         (depth > 0, -height * (depth > 0), side)
@@ -159,11 +208,13 @@ def induce(inventory: tuple[str, ...], bigrams: Ints, options: ClassOptions) -> 
     )
     sizes = np.bincount([0, 1, *(side for *_, side in splits[: options.classes - 3])])
     names: list[str] = []
-    group, frequency = np.zeros(len(inventory), np.int64), bigrams.sum(1)
+    group = np.full(len(inventory), options.classes - 1)
     for letter, tree, size in zip("CV", trees, sizes.tolist(), strict=True):
         for k, phones in enumerate(sorted(_cut(tree, size), key=lambda p: -frequency[p].sum()), 1):
             group[phones] = len(names)
             names.append(f"{letter}{k}")
+    rare, bases = np.flatnonzero(~is_common), np.array([_unstressed(p) for p in inventory])
+    group[rare] = [_likeliest_class(bigrams, bases == bases[k], group, len(names)) for k in rare]
     classes = {phone: names[k] for phone, k in zip(inventory, group.tolist(), strict=True)}
     analysis = Analysis(options, inventory, bigrams, factors, *trees)
     return SoundClasses((*names, EDGE), pooled(bigrams, group), classes, analysis)

@@ -64,6 +64,8 @@ class _Manifest(BaseModel, allow_inf_nan=False):
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A finished run. `lexicon` holds its clusters."""
+
     corpus: Corpus
     graph: MatchGraph
     step: float

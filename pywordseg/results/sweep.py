@@ -37,6 +37,8 @@ def flattened(scores: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 @dataclass(frozen=True)
 class SweepRow:
+    """One setting of a sweep, with its scores."""
+
     setting: dict[str, str]
     """The values of what was varied, and `order` if any run was shuffled."""
     runs: list[dict[str, float]]
@@ -64,6 +66,8 @@ class SweepRow:
 
 @dataclass(frozen=True)
 class Sweep:
+    """A sweep's results, with a row for each setting."""
+
     rows: list[SweepRow]
     folder: Path | None = None
 

@@ -12,6 +12,8 @@ from .overlap import EDGE_TOLERANCE, Transcription, spell
 
 @dataclass(frozen=True)
 class FragmentSummary:
+    """One fragment of a cluster. Its times are seconds of the recording."""
+
     recording: str
     start: float
     end: float
@@ -22,6 +24,8 @@ class FragmentSummary:
 
 @dataclass(frozen=True)
 class ClusterSummary:
+    """One row of the cluster table."""
+
     cluster: int
     size: int
     speakers: int

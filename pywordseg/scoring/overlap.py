@@ -52,7 +52,7 @@ def spell(tier: Tier, held: Held, skip: Flags | None = None) -> list[str]:
 
 
 class Transcription:
-    """Fragments of recordings without gold hold nothing."""
+    """Lays a lexicon's fragments over the gold. Those of recordings without gold hold nothing."""
 
     def __init__(self, lexicon: Lexicon, gold: Alignment) -> None:
         self.lexicon, self.gold = lexicon, gold

@@ -12,7 +12,8 @@ from ..phonotactics.substrings import Substrings
 from ..plugin.protocols import Learned, Plugin
 
 LONGEST_WORD = 16
-# The weights of the cues, in nats. One search set them for all languages at once.
+# The constants from here to LEAST_COUNT were tuned on English, Spanish, Russian, arctic-slt and
+# Mboshi phones at once. benchmarks/tune.py tries others. The cues' weights are in nats.
 FREE_LEFT, FREE_RIGHT, FINALITY, FINALITY_BACKOFF = 1.05, 0.17, 0.35, 4.5
 PER_SQUARED_PHONE, PER_SQUARED_VOWEL, NO_VOWEL = 0.09, 0.3, 9.0
 FIRST_BIAS, BIAS = 1.2, -2.4
