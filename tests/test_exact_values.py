@@ -252,5 +252,6 @@ def test_a_count_tables_columns_are_put_in_the_order_of_its_rows(tmp_path):
 
 
 def test_ratio_q_ignores_an_edge_from_a_fragment_to_itself():
-    edges = [(0, 1), (2, 3), (0, 0)]
-    assert _core.cluster_by_ratio(4, edges, [1, 1, 100]).tolist() == [0, 0, 2, 2]
+    # If the heavy loop counted, the chain of four would become one cluster.
+    edges = [(0, 1), (1, 2), (2, 3), (4, 4)]
+    assert _core.cluster_by_ratio(5, edges, [1, 1, 1, 100]).tolist() == [0, 0, 2, 2, 4]
