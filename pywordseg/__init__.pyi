@@ -50,9 +50,11 @@ from .plugin.protocols import Calibrates as Calibrates
 from .plugin.protocols import Clusterer as Clusterer
 from .plugin.protocols import EstimatesTime as EstimatesTime
 from .plugin.protocols import Evaluator as Evaluator
+from .plugin.protocols import ExtractsMany as ExtractsMany
 from .plugin.protocols import Features as Features
 from .plugin.protocols import Fingerprints as Fingerprints
 from .plugin.protocols import Inspects as Inspects
+from .plugin.protocols import KeepsFrames as KeepsFrames
 from .plugin.protocols import LimitsHours as LimitsHours
 from .plugin.protocols import Matcher as Matcher
 from .plugin.protocols import NeedsGoldTier as NeedsGoldTier

@@ -88,11 +88,17 @@ class Frames:
     step: float
     """Seconds from one frame to the next."""
     speakers: Ints
-    """Each utterance's speaker, as a number."""
+    """Each utterance's voice, as a number. A voice is a speaker, or those of a speaker's recordings
+    that sound alike."""
     loudness: Floats
     """Each frame's level in decibels."""
     name: str = ""
     """The plugin that made them."""
+    not_speech: Flags | None = None
+    """Which frames are noise or music, if that is known."""
+    streams: tuple[int, ...] = ()
+    """The widths of the kinds of features that lie side by side in `values`, if there are
+    several."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -104,6 +110,10 @@ class Frames:
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    @property
+    def speech(self) -> Flags:
+        return np.ones(len(self.values), bool) if self.not_speech is None else ~self.not_speech
+
     def count(self, seconds: float) -> int:
         """The number of frames nearest to a duration, and at least one."""
         return max(1, round(seconds / self.step))
@@ -111,6 +121,15 @@ class Frames:
     def utterance_of(self, rows: Ints) -> Ints:
         """Gives the utterance that each row of `values` lies in."""
         return place_of(rows, self.offsets)
+
+    def sample_by_voice(self, most: int, random: np.random.Generator) -> list[Ints]:
+        """Draws up to so many rows of speech for each voice, by its number."""
+        speech, samples = self.speech, []
+        for voice in range(int(self.speakers.max(initial=-1)) + 1):
+            rows = self.rows(np.flatnonzero(self.speakers == voice))
+            rows = rows[speech[rows]]
+            samples.append(np.sort(random.choice(rows, min(most, len(rows)), replace=False)))
+        return samples
 
     def rows(self, utterances: Ints) -> Ints:
         return ranges(self.offsets[utterances], self.lengths[utterances])
@@ -130,6 +149,7 @@ class Frames:
             offsets=offsets_of(end - first),
             speakers=self.speakers[utterances],
             loudness=self.loudness[rows],
+            not_speech=None if self.not_speech is None else self.not_speech[rows],
         )
 
 

@@ -12,6 +12,9 @@ from .spans import intersection_over_union, overlap
 SAME = 0.6
 # A span is dropped if more than this share of it lies in a better fragment that it is not.
 STRADDLING = 0.5
+# A large cluster's members are linked to their nearest few alone. Tuned on ljspeech and
+# librispeech.
+FELLOWS = 5
 
 
 def conflate(first: ArrayLike, second: ArrayLike, similarity: ArrayLike) -> MatchGraph:
@@ -54,6 +57,30 @@ def conflate(first: ArrayLike, second: ArrayLike, similarity: ArrayLike) -> Matc
         1 - kept,
         kept,
     )
+
+
+def linked(graph: MatchGraph) -> Flags:
+    """Says which fragments have an edge."""
+    return np.asarray(np.bincount(graph.edges.ravel(), minlength=len(graph.fragments)) > 0)
+
+
+def confidences(clusters: Ints, graph: MatchGraph) -> Reals:
+    """Gives each cluster, by its number, the mean similarity of a member to its few nearest
+    fellows. One that it has no edge to counts as 0."""
+    inside, sizes = inner_edges(clusters, graph), np.bincount(clusters)
+    ends, weights = graph.edges[inside].ravel(), np.repeat(graph.similarity[inside], 2)
+    order = np.lexsort((-weights, ends))
+    ends, weights = ends[order], weights[order]
+    fellows = (sizes - 1).clip(1, FELLOWS)
+    nearest = np.arange(len(ends)) - np.searchsorted(ends, ends) < fellows[clusters[ends]]
+    return np.asarray(
+        np.bincount(clusters[ends], weights * nearest, len(sizes)) / (sizes * fellows).clip(1)
+    )
+
+
+def with_singletons(clusters: Ints) -> Ints:
+    """Gives each fragment that stays alone a cluster of its own, after all the others."""
+    return np.where(clusters, clusters, clusters.max(initial=0) + np.cumsum(clusters == 0))
 
 
 def inner_edges(labels: Ints, graph: MatchGraph) -> Flags:

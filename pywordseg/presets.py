@@ -3,8 +3,15 @@
 from .plugin.protocols import Preset
 
 DEFAULT = Preset(
-    "The most whole words in the least time, with nothing to tune.",
+    "Fast, with no model and nothing to tune.",
     features="mfcc",
+    matcher="seed-extend",
+    clusterer="leiden",
+)
+
+PRETRAINED = Preset(
+    "The best word list, from a small encoder that learned from transcribed speech.",
+    features="whisper",
     matcher="seed-extend",
     clusterer="leiden",
 )

@@ -57,7 +57,9 @@ def _features(_: Stage[Any]) -> Iterator[tuple[str, Case]]:
     def case(*sounds: Any) -> Case:
         def call(stage: Stage[Any], context: Context) -> list[Any]:
             clips = [_frozen(Clip(sound, recording, 0.0)) for sound in sounds]
-            values = context.map(lambda clip: contracts.extract(stage, clip), clips)
+            values = context.map(
+                lambda clip: contracts.extract_all(stage, [clip], context)[0], clips
+            )
             frames = _frozen(with_clips(None, clips, range(len(clips)), stage))
             return [*values, contracts.normalise(stage, frames, context).values]
 
@@ -84,7 +86,7 @@ def _matchers(stage: Stage[Any]) -> Iterator[tuple[str, Case]]:
     yield "one utterance", case(one)
     yield (
         "one frame",
-        case(replace(one, values=one.values[:1], offsets=np.arange(2), loudness=one.loudness[:1])),
+        case(one.cut(np.array([0]), np.array([0]), np.array([1]))),
     )
     yield "frames that are all alike", case(replace(one, values=0 * one.values))
     noise = np.random.default_rng(0).standard_normal((len(frames.values), 3), np.float32)

@@ -145,3 +145,10 @@ def test_other_sound_of_the_same_length_is_not_exported(tmp_path):
     )
     files = pywordseg.export(run, "clips", tmp_path / "clips", audio=converted.parent)
     assert len(files) == len(run.lexicon)
+
+
+def test_an_mp3_with_a_hole_says_so(tmp_path):
+    data = bytearray(encoded(SPEECH, "MP3"))
+    data[20_000:28_000] = bytes(8000)
+    (tmp_path / "a.mp3").write_bytes(data)
+    assert "damaged" in problems_of(tmp_path)

@@ -153,14 +153,14 @@ def test_no_fragment_leaves_its_utterance_whatever_the_pauses(seed, layout):
 
 
 @given(st.integers(0, 2**32), st.integers(1, 8), st.integers(1, 4))
-def test_the_best_cuts_agree_with_brute_force(seed, nodes, width):
+def test_the_viterbi_path_agrees_with_brute_force(seed, nodes, width):
     scores = np.random.default_rng(seed).normal(size=(nodes, width)).astype(np.float32)
 
     def total(cuts):
         return sum(scores[a, b - a - 1] if b - a <= width else -np.inf for a, b in pairwise(cuts))
 
     every = ([0, *(np.flatnonzero(k) + 1), nodes] for k in product([0, 1], repeat=nodes - 1))
-    assert _core.best_cuts(scores).tolist() == max(every, key=total)
+    assert _core.viterbi(scores).tolist() == max(every, key=total)
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=30), st.integers(0, 12))

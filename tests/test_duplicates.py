@@ -71,3 +71,10 @@ def test_short_files_and_retakes_are_no_copies(shared, tmp_path):
         write_audio(tmp_path / f"{k}.wav", speech[k * 10_400 :][:10_400])
     assert len(pywordseg.listen(tmp_path)[0].recordings) == 1500
     assert len(pywordseg.listen(shared / "corpora/mboshi-martial/audio")[0].recordings) == 215
+
+
+def test_an_annotated_excerpt_takes_only_what_it_annotates(tmp_path):
+    alone = seconds_by_recording(write_audio(tmp_path / "a.wav", SPEECH))["a"]
+    write_audio(tmp_path / "b.wav", SPEECH[: 30 * RATE])
+    write(tmp_path / "b.csv", table([(0, 8, "Ann")], "b"))
+    assert alone - 8 < seconds_by_recording(tmp_path)["a"] < alone - 3

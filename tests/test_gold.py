@@ -132,3 +132,16 @@ def test_sample_counts_are_at_the_rate_that_fits(tmp_path, audio, counted):
 def test_gold_that_cannot_fit_is_refused(tmp_path, text):
     with pytest.raises(pywordseg.InputError, match="lies past the end of a"):
         pywordseg.run(recording(tmp_path / "a.wav"), gold=write(tmp_path / "g.wrd", text))
+
+
+@pytest.mark.parametrize(
+    ("name", "per_second"), [("a.phn", 5000), ("a.lab", 16_000), ("all.phn", 2.0)]
+)
+def test_gold_in_another_unit_is_refused(tmp_path, name, per_second):
+    phones = [(k * per_second / 4, (k + 1) * per_second / 4, "a") for k in range(32)]
+    text = lines(lambda a, b, x: f"{a:.0f} {b:.0f} {x}", phones)
+    for k, stem in enumerate("abc"):
+        recording(tmp_path / f"{stem}.wav", skip=9 * k)
+    if name == "all.phn":
+        text = "".join(f"{stem} {a} {b} {x}\n" for stem in "abc" for a, b, x in phones)
+    assert pywordseg.check(tmp_path, gold=write(tmp_path / name, text)).errors

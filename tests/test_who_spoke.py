@@ -60,7 +60,7 @@ def test_a_cover_agrees_with_a_set(drawn, start, length):
         ([("POS", WORDS), ANN, BO], SPOKEN),
         ([("story", [(0, 8, "A title")]), ANN, BO], SPOKEN),
         ([ANN, BO, ("English", [(1, 3, "look at it"), (5, 7, "it is red")])], SPOKEN),
-        ([ANN, BO, ("focus", [(1, 1.4, "F"), (2.2, 2.5, "F"), (6, 6.3, "F")])], SPOKEN),
+        ([ANN, BO, ("focus", [(1, 1.4, "F"), (2.2, 2.9, "F"), (6, 6.6, "F")])], SPOKEN),
         ([("Ann [nv]", [(0.5, 2, "waves")]), ("Ann [v]", ANN[1]), ("Bo [v]", BO[1])], SPOKEN),
         ([("Tone", ANN[1][:1]), ("Mau", [(4, 5, "cup")])], [(1, 3, "Tone"), (4, 5, "Mau")]),
         (
@@ -73,6 +73,18 @@ def test_a_cover_agrees_with_a_set(drawn, start, length):
         ),
         ([("Ann", [(1, 3, "[laughs]"), (3, 4, "%ignore%"), (5, 7, "[bol]")])], [(5, 7, "Ann")]),
         ([("Ann", [(1, 3, "%ignore%")])], []),
+        ([("gl", [(k / 3, (k + 1) / 3, "to go") for k in range(20)])], DETECTED),
+        ([ANN, BO, ("gaze", [(0, 2, "toy"), (2, 6, "mom"), (6, 8, "toy")])], SPOKEN),
+        ([ANN, BO, ("French", [(0.95, 3.04, "vois le ballon"), (4.95, 7, "un ballon")])], SPOKEN),
+        ([ANN, ("notes", [(2, 6, "%ignore%")])], [(1, 2, "Ann"), (6, 7, "Ann")]),
+        (
+            [ANN, ("CHI", [(3, 3.5, "ba"), (3.5, 4, "ba"), (4, 4.5, "da")])],
+            [(1, 3, "Ann"), (3, 4.5, "CHI"), (5, 7, "Ann")],
+        ),
+        (
+            [("MOT", [(0, 8, "look")]), ("CHI", [(1, 3, "ba"), (4, 6, "da")])],
+            [(0, 1, "MOT"), (1, 3, "CHI"), (3, 4, "MOT"), (4, 6, "CHI"), (6, 8, "MOT")],
+        ),
     ],
 )
 def test_a_tier_is_speech_by_what_it_is_like(folder, tiers, wanted):
@@ -127,6 +139,17 @@ def test_two_childrens_files_in_one_folder_have_two_mothers(tmp_path):
         text = chat([(1, 3, "MOT")], k).replace("MOT Mother", f"CHI {child} Target_Child")
         write(tmp_path / f"{k}.cha", text)
     assert [turn[2] for turn in turns_of(tmp_path)] == ["0/MOT", "1/MOT", "0/MOT"]
+
+
+def test_child_projects_table_says_whose_each_recording_is(tmp_path):
+    for k in range(2):
+        recording(tmp_path / f"recordings/raw/{k}.wav", skip=9 * k)
+        write(
+            tmp_path / f"annotations/{k}_0_8000.csv",
+            'segment_onset,segment_offset,speaker_type\n"1,250","3,500",FEM',
+        )
+    write(tmp_path / "metadata/recordings.csv", "child_id,recording_filename\nx,0.wav\ny,1.wav\n")
+    assert turns_of(tmp_path) == [(1.25, 3.5, "0/FEM"), (1.25, 3.5, "1/FEM")]
 
 
 def test_elan_fractions_and_a_shared_participant(folder):
@@ -225,6 +248,15 @@ FORMATS = {
         "Begin Time - msec\tEnd Time - msec\tAnn\n1000\t3000\tsee it\n4000\t6500\tit\n",
         "Ann",
     ),
+    "durations/a.txt": (
+        "Begin Time - ss.msec\tDuration - ss.msec\tAnn\n1,0\t2,0\ta b\n4,0\t2,5\tc\n",
+        "Ann",
+    ),
+    "files/all.txt": (
+        "Ann\t\t1.0\t3.0\ta b\ta.eaf\nAnn\t\t4.0\t6.5\tc\ta.eaf\nAnn\t\t7.0\t8.0\td\tb.eaf\n",
+        "Ann",
+    ),
+    "a.csv": ("start,end,text\n1000,3000,see it\n4000,6500,a ball\n", "corpus"),
     "rows/a.txt": (
         "tx\tAnn\t00:00:01.000\t1.0\t00:00:03.000\t3.0\tsee it\ntx\tAnn\t00:00:04.000\t"
         "4.0\t00:00:06.500\t6.5\tit\n",

@@ -7,12 +7,12 @@ namespace pywordseg {
 void register_graph(py::module_& module) {
   using namespace pybind11::literals;
   module.def(
-      "best_cuts",
+      "viterbi",
       [](const Array<float>& scores) {
         if (scores.ndim() != 2) throw std::invalid_argument("scores must be a matrix");
         return to_array(
             without_gil([data = scores.data(), nodes = scores.shape(0), width = scores.shape(1)] {
-              return best_cuts(data, nodes, width);
+              return viterbi(data, nodes, width);
             }));
       },
       "scores"_a);

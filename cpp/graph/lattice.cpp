@@ -6,7 +6,7 @@
 
 namespace pywordseg {
 
-std::vector<Index> best_cuts(const float* scores, Index nodes, Index width) {
+std::vector<Index> viterbi(const float* scores, Index nodes, Index width) {
   std::vector<double> best(nodes + 1, -std::numeric_limits<double>::infinity());
   std::vector<Index> arc(nodes + 1, 1);
   best[0] = 0;

@@ -21,7 +21,7 @@ def check(
     config: StrPath | None = None,
     **keywords: Unpack[RunKeywords],
 ) -> Survey:
-    """Lists what `run` would use and skip, and every problem. The arguments are those of `run`."""
+    """Lists what `run` would use and skip, and every problem. Each argument is as in `run`."""
     settings = resolve({"features": features}, (), keywords, options or {}, config)
     with working(settings.general, progress=False) as context:
         return pipeline.survey(pipeline.inputs_of(corpus, gold), settings, context, False).survey

@@ -4,6 +4,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import soundfile
@@ -11,13 +12,14 @@ import soundfile
 from ..audio.decode import VIDEO_SUFFIXES
 from ..audio.praat_clock import praat_clock
 from ..data import SAMPLE_RATE, Floats, Recording
-from ..errors import InputError, OptionError
+from ..errors import InputError, OptionError, warn
 from ..formats.audacity import format_labels
 from ..formats.class_file import format_class_file
 from ..formats.document import Interval
 from ..formats.eaf import format_eaf
 from ..formats.table import format_spreadsheet
 from ..formats.textgrid import format_textgrid
+from ..graph import with_singletons
 from ..parallel.context import Context
 from ..results import clips
 from ..results.run import EXPORTS, Run, source_marks
@@ -114,6 +116,17 @@ def _clips(run: Run, audio: Paths) -> Iterator[tuple[str, bytes]]:
     return contents()
 
 
+def _with_all_pieces(run: Run) -> Run:
+    whole = replace(run, clusters=with_singletons(run.clusters))
+    seconds = float((whole.lexicon.end - whole.lexicon.start).sum())
+    if seconds < run.corpus.speech_seconds / 2:
+        warn(
+            f"This run's pieces last {seconds / run.corpus.speech_seconds:.0%} of its utterances. "
+            "Only seed-extend cuts all speech into pieces."
+        )
+    return whole
+
+
 def export(
     source: Run | StrPath,
     format: str,
@@ -121,6 +134,7 @@ def export(
     *,
     labels: StrPath | None = None,
     audio: Paths = (),
+    all_pieces: bool = False,
     force: bool = False,
 ) -> list[Path]:
     """Writes a run's clusters in another tool's format, and gives the files.
@@ -131,17 +145,22 @@ def export(
         out: The folder to write to.
         labels: A file that the report saved. The default is the run's labels.json.
         audio: Where the recordings are now, if they have moved.
+        all_pieces: Give each piece that is in no cluster one of its own, for a full segmentation.
         force: Replace an export of another run.
     """
     if format not in EXPORTS:
         raise OptionError(f"'{format}' is not a format. Choose from: {', '.join(EXPORTS)}.")
     run, folder = opened(source), Path(out)
-    marks, run = source_marks(run), reviewed(run, labels)
+    marks = source_marks(run)
+    run = reviewed(_with_all_pieces(run) if all_pieces else run, labels)
     if format == "clips":
         return ownership.write_files(folder, format, _clips(run, audio), marks, force)
     if format == "csv":
-        rows = ((*row, run.labels.get(row[0], "")) for row in run.lexicon.rows())
-        header = ("cluster", "recording", "start", "end", "speaker", "label")
+        rows = (
+            (*row, run.labels.get(row[0], ""), round(float(run.confidence[row[0]]), 3))
+            for row in run.lexicon.rows()
+        )
+        header = ("cluster", "recording", "start", "end", "speaker", "label", "confidence")
         texts = {"lexicon.csv": format_spreadsheet([header, *rows])}
     elif format == "class":
         texts = {"lexicon.class": format_class_file(run.lexicon)}

@@ -39,6 +39,7 @@ def evaluators_of(
     earlier: Run | None, evaluators: Sequence[Choice], options: settings.Options, *other_stages: str
 ) -> tuple[Stage[Evaluator], ...]:
     """Configures the evaluators as the run had them, but for what is given now."""
+    evaluators = [evaluators] if isinstance(evaluators, str) else evaluators
     recorded = earlier.record["options"]["evaluators"] if earlier else []
     used = {each["name"]: {k: v for k, v in each.items() if k != "name"} for each in recorded}
     if not evaluators:

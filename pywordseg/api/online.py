@@ -10,6 +10,9 @@ import soxr
 from numpy.typing import ArrayLike
 
 from ..audio import decode
+from ..audio.filters import resampled
+from ..audio.level import ENVELOPE_STEP, envelope
+from ..audio.sound_types import SPEECH, sound_types
 from ..data import (
     SAMPLE_RATE,
     Clip,
@@ -118,7 +121,11 @@ class OnlineLearner:
     def _normalised(self, clip: Clip, speaker: str) -> Frames:
         """The clip's frames, followed by the speaker's sample as one more utterance."""
         frames = with_clips(None, [clip], [0], self._chosen.features)
-        (sample := self._samples[speaker]).add(frames.values)
+        speech, sample = frames.speech, self._samples[speaker]
+        if self._chosen.speech.voiced_only:
+            types = sound_types(clip.samples, envelope(clip.samples))
+            speech = resampled(types, ENVELOPE_STEP, len(speech), frames.step) == SPEECH
+        sample.add(frames.values[speech])
         values = np.concatenate([frames.values, *sample.parts])
         both = replace(
             frames,
@@ -126,6 +133,7 @@ class OnlineLearner:
             offsets=np.append(frames.offsets, len(values)),
             speakers=np.zeros(2, np.int64),
             loudness=np.resize(frames.loudness, len(values)),
+            not_speech=np.append(~speech, np.zeros(len(values) - len(speech), bool)),
         )
         return contracts.normalise(self._chosen.features, both, self._context)
 

@@ -13,11 +13,11 @@ from ..corpus.gold_files import gold_files
 from ..corpus.problems import report_problems
 from ..corpus.survey import Survey
 from ..corpus.surveyor import survey_corpus
-from ..data import Alignment, Lexicon
+from ..data import Alignment, Frames, Lexicon
 from ..errors import InputError, OptionError, counted, warn
 from ..parallel.context import Context
 from ..plugin import contracts
-from ..plugin.protocols import Evaluator, NeedsGoldTier, Scores
+from ..plugin.protocols import Evaluator, Fingerprints, KeepsFrames, NeedsGoldTier, Scores
 from ..plugin.stage import Stage
 from ..results.provenance import Journal
 from ..results.run import Run, save_run
@@ -90,6 +90,29 @@ def extract(
     return speech, gold
 
 
+def frames_to_keep(speech: Speech, settings: Settings) -> Frames | None:
+    return speech.frames if keeps_frames(settings.features) else None
+
+
+def keeps_frames(features: Stage[Any]) -> bool:
+    return isinstance(features.plugin, KeepsFrames) and features.plugin.keep_frames
+
+
+def fingerprints(run: Run, settings: Settings) -> list[str]:
+    """Gives the hash of the features' model, or whatever else they depend on besides the audio."""
+    if not isinstance(plugin := settings.features.plugin, Fingerprints):
+        return []
+    with settings.features.blamed():
+        return list(dict.fromkeys(map(plugin.fingerprint, run.corpus.recordings)))
+
+
+def suggest_preset(run: Run, settings: Settings) -> None:
+    if settings.features.name == "mfcc" and len(run.corpus.speakers) > 1:
+        logging.getLogger("pywordseg").info(
+            "With several speakers, --preset pretrained finds far more of their shared words."
+        )
+
+
 def normalise(speech: Speech, settings: Settings, context: Context) -> Speech:
     return speech._replace(frames=contracts.normalise(settings.features, speech.frames, context))
 
@@ -141,8 +164,9 @@ def _explain_if_empty(run: Run) -> None:
     if not counts["utterances"]:
         seconds = sum(recording.duration for recording in run.corpus.recordings)
         warn(
-            f"No clusters: no speech was detected in {seconds:.2f} s of audio. It is silent or too "
-            "short; if it is faint speech, try --set speech.mode=1."
+            f"No clusters: no speech was detected in {seconds:.2f} s of audio. It is silent, too "
+            "short, or noise or music; "
+            "if it is faint or whispered, try --set speech.mode=1 --set speech.voiced_only=false."
         )
     elif not counts["matches"]:
         warn(

@@ -42,7 +42,16 @@ def _contents(run: Run) -> dict[str, Any]:
         "recordings": [(r.id, r.duration, identity(r).model_dump()) for r in corpus.recordings],
         "speakers": corpus.speakers,
         "clusters": [
-            (s.cluster, s.size, s.speakers, s.duration, s.word, s.purity, s.partial)
+            (
+                s.cluster,
+                s.size,
+                s.speakers,
+                s.duration,
+                s.word,
+                s.purity,
+                s.partial,
+                round(float(run.confidence[s.cluster]), 2),
+            )
             for s in summaries
         ],
         "fragments": [

@@ -63,19 +63,22 @@ def run(
             pipeline.admit(surveyed, settings)
         with journal.stage("features"):
             speech, alignment = pipeline.extract(surveyed, settings, context)
-            speech, skipped = pipeline.normalise(speech, settings, context), speech.skipped
+            kept, skipped = pipeline.frames_to_keep(speech, settings), speech.skipped
+            speech = pipeline.normalise(speech, settings, context)
         with journal.stage("matching"):
             result = pipeline.match(speech, alignment, settings, context)
             del speech
         with journal.stage("clustering"):
             result = pipeline.cluster(result, settings.clusterer, context)
         annotations = dict.fromkeys(file for own in found.annotations.values() for file in own)
+        pipeline.suggest_preset(result, settings)
         record = result.record | {
+            "fingerprints": pipeline.fingerprints(result, settings),
             "annotations": pipeline.hashes(annotations),
             "gold": pipeline.gold_hashes(inputs.gold),
             "skipped": [{"path": str(path), "reason": why} for path, why in skipped.items()],
             "problems": [str(problem) for problem in found.problems],
         }
         stages: list[Stage[Any]] = [settings.features, settings.matcher, settings.clusterer]
-        result = replace(result, record=record, folder=folder)
+        result = replace(result, record=record, folder=folder, frames=kept)
         return pipeline.finish(result, stages, scorers, journal, context)

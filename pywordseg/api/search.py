@@ -10,7 +10,7 @@ import numpy as np
 from ..audio import decode
 from ..audio.level import loudness
 from ..corpus.recording_index import RecordingIndex
-from ..data import SAMPLE_RATE, Clip, Corpus, Floats, Recording
+from ..data import SAMPLE_RATE, Clip, Corpus, Floats, Ints, Recording
 from ..dtw.query import Ranker
 from ..errors import InputError, OptionError, some
 from ..formats.text import BadLine, parse_span
@@ -143,6 +143,18 @@ def _examples(query: Query, corpus: Corpus, folders: Paths, context: Context) ->
     )
 
 
+def _own_voice(example: _Example, corpus: Corpus, voices: Ints) -> list[int]:
+    """Gives the voice of the example's speaker in its recording, if the corpus has that."""
+    for utterance, voice in zip(corpus.utterances, voices.tolist(), strict=True):
+        recording = corpus.recordings[utterance.recording]
+        if (recording.sha256, utterance.speaker) == (
+            example.clip.recording.sha256,
+            example.speaker,
+        ):
+            return [voice]
+    return []
+
+
 def search(
     query: Query,
     corpus: Paths,
@@ -173,11 +185,10 @@ def search(
         searched, frames = speech.corpus, speech.frames
         if not (count := len(frames)):
             return []
-        # An example of an unknown voice is normalised as each speaker's, and compared with theirs.
-        everyone = range(len(searched.speakers))
+        # An example of an unknown voice is normalised as each voice's, and compared with theirs.
+        everyone, utterance_voices = np.unique(frames.speakers).tolist(), frames.speakers
         voices = [
-            [searched.speakers.index(e.speaker)] if e.speaker in searched.speakers else [*everyone]
-            for e in examples
+            _own_voice(example, searched, utterance_voices) or everyone for example in examples
         ]
         excerpts = [e.clip for e, own in zip(examples, voices, strict=True) for _ in own]
         frames = with_clips(frames, excerpts, [v for own in voices for v in own], chosen.features)
@@ -186,7 +197,7 @@ def search(
         for (clip, start, end, _), own in zip(examples, voices, strict=True):
             length = frames.lengths[first]
             inside = np.rint((np.array([start, end]) - clip.start) / frames.step).astype(np.int64)
-            copy = first + (searched.speaker_index if len(own) > 1 else 0)
+            copy = first + (utterance_voices if len(own) > 1 else 0)
             spans.append(frames.offsets[copy, None] + inside.clip([0, 1], [length - 1, length]))
             first += len(own)
         places = Ranker(frames, count, context.threads).rank(spans, top)

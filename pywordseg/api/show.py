@@ -1,6 +1,7 @@
 """Describes a run's clusters."""
 
 from dataclasses import replace
+from typing import Literal
 
 from ..results.run import Run
 from ..scoring.cluster_table import ClusterSummary, summarise
@@ -15,6 +16,7 @@ def show(
     gold: Paths = (),
     labels: StrPath | None = None,
     top: int | None = None,
+    sort: Literal["rank", "confidence"] = "rank",
 ) -> list[ClusterSummary]:
     """Describes a run's clusters, best first.
 
@@ -24,10 +26,20 @@ def show(
         gold: The default is the run's.
         labels: A file that the report saved. The default is the run's labels.json.
         top: Describe this many.
+        sort: By rank, large clusters come first, and by confidence, pure ones.
     """
     earlier = reviewed(source, labels)
     if cluster is not None:
         require_cluster(earlier, cluster)
-    wanted = list(earlier.lexicon.clusters)[:top] if cluster is None else [cluster]
-    summaries = summarise(earlier.lexicon, gold_of(earlier, gold), wanted)
-    return [replace(each, label=earlier.labels.get(each.cluster)) for each in summaries]
+    wanted = list(earlier.lexicon.clusters) if cluster is None else [cluster]
+    if sort == "confidence":
+        wanted.sort(key=lambda number: -earlier.confidence[number])
+    summaries = summarise(earlier.lexicon, gold_of(earlier, gold), wanted[:top])
+    return [
+        replace(
+            s,
+            label=earlier.labels.get(s.cluster),
+            confidence=round(float(earlier.confidence[s.cluster]), 3),
+        )
+        for s in summaries
+    ]

@@ -1,5 +1,7 @@
 """Decodes MP3, AAC, video and streamed files through FFmpeg, on the clock that a player shows."""
 
+import mmap
+import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -117,6 +119,14 @@ def _last_packet(path: Path, version: object) -> float | None:
         return last
 
 
+def _is_joined(path: Path) -> bool:
+    """Whether an MP3 is longer than its Xing tag says. FFmpeg then only estimates its length."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        # The tag's flags say that a count of frames and one of bytes follow.
+        tag = re.search(rb"(?s)(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f]....(....)", data)
+        return not tag or 1.05 * int.from_bytes(tag[1]) < len(data) - tag.start()
+
+
 class Container:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -153,10 +163,7 @@ class Container:
             if tagged or container.format.name.startswith(STATING_LENGTH):
                 alone = container.duration if len(container.streams) == 1 else 0
                 claimed = (track.duration or 0) * track.time_base or (alone or 0) / av.time_base
-            if tagged and codec.bit_rate:
-                # Of files that were joined end to end, the length is only estimated from the size.
-                estimated = 8 * container.size / codec.bit_rate
-                claimed = claimed if claimed > estimated + LENGTH_TOLERANCE else 0
+            claimed = 0 if tagged and _is_joined(self.path) else claimed
             cut_short = claimed > duration + LENGTH_TOLERANCE
             return Header(duration, codec.sample_rate, codec.layout.nb_channels, cut_short)
 

@@ -15,7 +15,7 @@ from ..data import SAMPLE_RATE, Corpus, Flags, Floats, Ints, Reals, offsets_of, 
 from ..parallel.context import Context
 from ..spans import Cover, Span
 from . import decode
-from .filters import dilated, smoothed
+from .filters import dilated, runs, smoothed
 from .level import ENVELOPE_STEP
 
 # The constants here were set by hand, so that copies of the demo in MP3, Vorbis, Opus and AAC are
@@ -169,8 +169,7 @@ def _copied_blocks(power: Reals, residual: Reals, limit: float) -> Flags:
     """Codecs replace quiet sound and hiss, so a block or two of it between copied ones go too."""
     copied = residual < limit
     doubtful = (power < power.max() * 10 ** (-QUIET / 10)) | (residual < HISS_RESIDUAL)
-    gaps = np.flatnonzero(np.diff(copied, prepend=True, append=True)).reshape(-1, 2)
-    for first, end in gaps.tolist() if copied.any() else ():
+    for first, end in runs(~copied) if copied.any() else ():
         copied[first:end] = end - first <= 2 and doubtful[first:end].all()
     return copied
 
@@ -220,8 +219,12 @@ def find_copies(
     copies = []
     verified = context.map(lambda candidate: _verify(corpus, candidate, speech), candidates)
     for (*_, lag, _), copy in zip(candidates, verified, strict=True):
-        if recordings[copy.recording].id in annotated:
-            # Two copies may be annotated in different places, and then both places are wanted.
+        own, original = recordings[copy.recording], recordings[copy.original]
+        is_whole = abs(own.duration - original.duration) < 1 and abs(lag) < 1 and copy.spans
+        if is_whole and own.id not in annotated and original.id in annotated:
+            # It is the same recording, whose annotation has said which parts are wanted.
+            copy = copy._replace(spans=spoken[copy.recording].spans)
+        elif original.id in annotated:
             used = Cover((a - lag, b - lag) for a, b in spoken[copy.original].spans)
             copy = copy._replace(spans=[part for span in copy.spans for part in used.within(span)])
         if copy.spans:

@@ -17,7 +17,9 @@ LEAD_FRAMES = 1
 # Its thresholds are absolute, so every recording's loud frames are brought to one level.
 LOUD_RMS = 0.15
 MOST_GAIN = 300.0
-BACKGROUND_RMS, FEWEST_FRAMES = 0.002, 100
+BACKGROUND_RMS, FEWEST_FRAMES = 0.002, 30
+# Speech is at most this many times as loud at its peaks as at this quantile, and a bang is more.
+CREST, SUSTAINED = 4.0, 0.65
 
 
 def loud_level(levels: Floats) -> float:
@@ -27,10 +29,11 @@ def loud_level(levels: Floats) -> float:
 
 
 def _gain(levels: Floats, loud: float) -> float:
-    """A block is turned up further than the loudest so far allows, as long as its background
-    stays faint. Otherwise one bang would hide all the quiet speech after it."""
-    if len(levels) >= FEWEST_FRAMES and (own := loud_level(levels)) < loud:
-        background = float(np.quantile(levels, 0.1))
+    """A block is turned up further than its loudest sound allows, as long as its background stays
+    faint. Otherwise one bang would hide all the quiet speech around it."""
+    if len(levels) >= FEWEST_FRAMES:
+        background, sustained = np.quantile(levels, [0.1, SUSTAINED]).tolist()
+        own = min(loud_level(levels), CREST * sustained)
         loud = min(loud, max(own, background * LOUD_RMS / BACKGROUND_RMS))
     return 32768 * LOUD_RMS / max(loud, LOUD_RMS / MOST_GAIN)
 
@@ -46,6 +49,8 @@ class Vad(Plugin):
     """Anything shorter is dropped (seconds)."""
     max_utterance: float = Field(20.0, ge=1, le=120)
     """Anything longer is cut where it is quietest (seconds)."""
+    voiced_only: bool = True
+    """Leave out music, and sound with no voice in it. Turn it off for whisper or song."""
 
     def utterances(self, blocks: Iterable[Floats], loud: float = 0) -> Iterator[tuple[int, Floats]]:
         """Each utterance's first sample and its audio. At most a block and an utterance is held.
@@ -63,12 +68,16 @@ class Vad(Plugin):
                     continue
                 loud = max(loud, loud_level(levels := fresh.std(axis=1)))
                 gain = _gain(levels, loud)
-                pcm = np.clip(fresh * gain, -32768, 32767).astype(np.int16).tobytes()
-                heard = [
+                pcm = (
+                    np.clip((fresh - fresh.mean(axis=1, keepdims=True)) * gain, -32768, 32767)
+                    .astype(np.int16)
+                    .tobytes()
+                )
+                decisions = [
                     detector.is_speech(pcm[k : k + 2 * FRAME], SAMPLE_RATE)
                     for k in range(0, len(pcm), 2 * FRAME)
                 ]
-                voiced = np.concatenate([voiced, heard])
+                voiced = np.concatenate([voiced, decisions])
             done = max(0, len(voiced) - LEAD_FRAMES)
             for first, end in _runs(voiced, pause):
                 *pieces, last = self.cut(audio, max(0, first - LEAD_FRAMES) * FRAME, end * FRAME)

@@ -33,6 +33,12 @@ def evaluate(source: Path, as_json: bool, **choices: Any) -> None:
 @options.gold
 @options.labels
 @click.option("--top", type=click.IntRange(1), help="Only this many clusters.  [default: all]")
+@click.option(
+    "--sort",
+    type=click.Choice(["rank", "confidence"]),
+    default="rank",
+    help="By rank large clusters come first, and by confidence pure ones.  [default: rank]",
+)
 @options.as_json
 def show(source: Path, cluster: int | None, as_json: bool, **choices: Any) -> None:
     """List a run's clusters, best first, or one cluster's fragments."""
@@ -76,6 +82,11 @@ def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices:
 @click.option("--out", type=options.PATH, help="The folder to write to.  [default: RUN/FORMAT]")
 @options.labels
 @options.audio
+@click.option(
+    "--all-pieces",
+    is_flag=True,
+    help="Give each unclustered piece a cluster of its own, for a full segmentation.",
+)
 @options.force
 def export(source: Path, format: str, out: Path | None, **choices: Any) -> None:
     """Write a run's clusters for Praat, ELAN, Audacity or a spreadsheet, or as clips."""

@@ -95,13 +95,14 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
                 s.size,
                 s.speakers,
                 f"{s.duration:.2f}",
+                f"{s.confidence:.2f}",
                 *gold,
                 listed,
             ]
         )
     first = ["cluster>", "label"] if labelled else ["cluster>"]
     last = ["word", "purity>", "transcripts"] if with_gold else ["where"]
-    print_table([*first, "size>", "speakers>", "seconds>", *last], rows)
+    print_table([*first, "size>", "speakers>", "seconds>", "confidence>", *last], rows)
 
 
 def print_fragments(summary: "pywordseg.ClusterSummary") -> None:

@@ -13,7 +13,8 @@ from ..parallel.context import Context
 from ..plugin.protocols import Plugin
 from .network import to_igraph
 
-# The summed similarity at which a fragment starts to count as well linked.
+# The summed similarity at which a fragment starts to count as well linked. It and the options'
+# defaults were tuned with the links of seed-extend.
 WELL_LINKED = 4.0
 
 _generator = threading.Lock()
@@ -35,9 +36,9 @@ def _seeded(seed: int) -> Iterator[None]:
 class Leiden(Plugin):
     """The Leiden algorithm (Traag, Waltman and van Eck 2019) on the constant Potts model."""
 
-    resolution: float = Field(0.17, gt=0, le=1)
+    resolution: float = Field(0.2, gt=0, le=1)
     """The least mean similarity between a cluster's members. More gives smaller clusters."""
-    hub_discount: float = Field(0.45, ge=0, le=2)
+    hub_discount: float = Field(0.4, ge=0, le=2)
     """How much less is asked of well-linked fragments. A frequent word's tokens are linked to
     their nearest few alone, and would otherwise fall into several clusters."""
 

@@ -29,8 +29,8 @@ class Format(NamedTuple):
 
 
 TABLE = Format(read_table)
-ELAN_TEXT = Format(elan_text.read_elan_text, 2, guessed=True)
-AUDACITY = Format(audacity.read_labels, 3, guessed=True)
+ELAN_TEXT = Format(elan_text.read_elan_text, 2)
+AUDACITY = Format(audacity.read_labels, 3)
 CHILD_PROJECT = Format(read_table, 4)
 OWN_TABLE = Format(read_table, 6, guessed=True)
 WHISPER = Format(whisper.read_whisper, 9, guessed=True)
@@ -63,10 +63,10 @@ def _by_contents(path: Path) -> Format | None:
         head = file.read(1 << 16).replace(b"\0", b"").decode("ascii", "ignore")
     if suffix == ".json":
         return WHISPER if whisper.is_whisper(head) else None
-    if suffix == ".txt" and audacity.is_label_track(head):
-        return AUDACITY
     if suffix != ".csv" and elan_text.is_elan_text(head) and not find_header(head.splitlines()):
         return ELAN_TEXT
+    if suffix == ".txt" and audacity.is_label_track(head):
+        return AUDACITY
     header = find_header(head.splitlines()) if suffix != ".txt" else None
     if header is None or "cluster" in header.columns:
         return None

@@ -1,5 +1,6 @@
 """Reads who spoke when from the annotation files, and gives it to the recordings."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
@@ -14,7 +15,7 @@ from .files import absolute
 from .placement import Placement, inside
 from .selection import Selection
 from .speakers import tier_speakers
-from .speech_tiers import TierUse, Use, aligned_units, judge_tiers, marked, take_turns
+from .speech_tiers import TierUse, Use, aligned_units, is_ignored, judge_tiers, marked, take_turns
 
 # A file with more than this share of its times outside the audio is about something else.
 MOST_OUTSIDE = 0.5
@@ -92,6 +93,8 @@ def _tier_intervals(
             # Speech that --tier leaves out must not come back by detection.
             if selection.tiers and role != "commentary":
                 intervals += [i._replace(speech=False) for i in own]
+            elif used:
+                intervals += [i for i in own if is_ignored(i.label)]
         elif used[tier] == "joined":
             is_named = role != "unknown" or document.tiers[tier].participant
             unnamed = not (is_named or take_turns(document, used))
@@ -108,6 +111,8 @@ def _plain_intervals(document: Document, selection: Selection, pause: float) -> 
         # Voice type classifiers mark all speech once more, under this name.
         intervals = [i for i in intervals if i.speaker != "SPEECH"] or intervals
     spoken = [i for i in intervals if i.speech]
+    if not selection.segments and any(re.fullmatch(r"cluster \d+", i.label) for i in spoken):
+        return []  # This is an export that was copied without its ledger.
     if selection.segments or not (units := aligned_units(spoken)):
         return intervals
     if any(i.speaker for i in spoken):
@@ -176,6 +181,10 @@ def read_annotations(
             own = inside(document, intervals, placement.recordings[k], MOST_OUTSIDE)
             if own or selection.tiers or any(problem.error for problem in document.problems):
                 ranked[k].append((form.rank, Annotation(document, own)))
+        if document.intervals and not any(i.speech for i in document.intervals):
+            document.warn(
+                "all of its intervals are marked as not speech, ignored or untranscribed."
+            )
         if unmatched and document.intervals:
             strays += unmatched
             document.warn(f"the corpus has no recording {some(unmatched)}.")

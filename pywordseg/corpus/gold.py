@@ -14,13 +14,15 @@ from ..formats.text import clean_name
 from ..spans import Cover, intersection_over_union
 from .files import absolute, depth_below
 from .gold_files import gold_files, read_gold_file
-from .placement import END_TOLERANCE, Placement, inside
+from .placement import END_TOLERANCE, FEWEST_UNITS, Placement, inside
 from .selection import Selection
 from .speakers import aliases
 from .turns import OVERLAP_TOLERANCE
 
-# Words and phones that typically last more seconds than this are timed in another unit.
-LONGEST_UNIT = 5.0
+# Words and phones that typically last more or fewer seconds than these are timed in another unit.
+LONGEST_UNIT, SHORTEST_UNIT = 5.0, 0.009
+# Gold is of other audio if it runs this many times as long as most of three recordings or more.
+OVERRUN = 1.25
 TWINS = 0.8
 
 Unit = tuple[float, float, str]
@@ -117,18 +119,22 @@ def _tier(name: str, tracks: Tracks, keys: list[tuple[str, str]]) -> Tier:
     )
 
 
-def _fitting(document: Document, units: list[Interval], recording: Recording) -> list[Interval]:
-    """Gives the units that lie in the recording. A whole recording's gold serves for its first
-    minutes too."""
-    end, seconds = max(i.end for i in units), [i.end - i.start for i in units if i.label != SILENCE]
-    if 0 < recording.duration < end - END_TOLERANCE and median(seconds or [0]) > LONGEST_UNIT:
+def _has_wrong_unit(document: Document, units: list[Interval], recording: Recording) -> bool:
+    seconds = median([i.end - i.start for i in units if i.label != SILENCE] or [1])
+    overruns = recording.duration < max(i.end for i in units) - END_TOLERANCE
+    is_many = len(units) >= FEWEST_UNITS
+    if seconds > LONGEST_UNIT and overruns and (recording.duration or is_many):
         message = (
-            f"this gold lies past the end of {recording.id}, at {recording.duration:.2f} s, and "
-            f"has units of {median(seconds):.0f} s. Give its times in seconds."
+            f"this gold lies past the end of {recording.id}, and has units of {seconds:.0f} s."
         )
-        document.problems.append(Problem(message, document.path, units[0].line))
-        return []
-    return inside(document, units, recording, most_outside=1)
+    elif seconds < SHORTEST_UNIT and is_many:
+        message = f"this gold has units of {1000 * seconds:.2g} ms, which no speech has."
+    else:
+        return False
+    document.problems.append(
+        Problem(f"{message} Give its times in seconds.", document.path, units[0].line)
+    )
+    return True
 
 
 def _read_tracks(
@@ -137,22 +143,36 @@ def _read_tracks(
     """Yields each unit below one path, with its recording's id and its file."""
     placement = Placement(corpus.recordings, selection.offset) if corpus else None
     strays: list[str] = []
-    usable = False
+    overruns: dict[int, bool] = {}
+    usable = counted_in_samples = False
     for file in gold_files([path]):
         document = read_gold_file(file, selection.silences)
-        usable |= bool(document.intervals and not placement)
-        if not placement:
+        if not placement and document.intervals:
+            usable = True
+            _has_wrong_unit(document, document.intervals, Recording("any recording"))
+            counted_in_samples |= document.in_samples
             yield from ((i.recording or clean_name(file.stem), i, file) for i in document.intervals)
-        elif document.intervals:
+        elif placement and document.intervals:
             document.path = absolute(file)
             placed, unmatched = placement.place(document, depth_below(file, [path]))
             strays += unmatched
             for k, units in placed.items():
                 usable, recording = True, placement.recordings[k]
-                own = _fitting(document, units, recording) or units[:1]
-                yield from ((recording.id, unit, file) for unit in own)
+                overruns[k] = 0 < OVERRUN * recording.duration < max(i.end for i in units)
+                if not _has_wrong_unit(document, units, recording):
+                    # A whole recording's gold serves for its first minutes too.
+                    own = inside(document, units, recording, most_outside=1) or units[:1]
+                    yield from ((recording.id, unit, file) for unit in own)
         usable |= any(problem.error for problem in document.problems)
         problems += document.problems
+    if sum(overruns.values()) > max(len(overruns) / 2, 2):
+        message = (
+            "this gold lies past the end of most recordings. Check its unit of time and its rate."
+        )
+        problems.append(Problem(message, path))
+    if counted_in_samples:
+        message = "with no audio to tell their rate, its sample counts are taken as 16 kHz."
+        problems.append(Problem(message, path, error=False))
     if not usable and corpus and strays:
         raise InputError(
             f"The gold {path} matches no recording. It names {some(strays, 3)}; "

@@ -19,6 +19,7 @@ from .recording_index import RecordingIndex
 END_TOLERANCE = 0.1
 # Phones that start and end with a silence cover their recording, or at least this share of it.
 WHOLE_RECORDING = 0.8
+FEWEST_UNITS = 8
 
 
 class Placed(NamedTuple):
@@ -37,8 +38,11 @@ def _sample_rate(intervals: list[Interval], recording: Recording) -> int:
     ends = {rate: last / rate for rate in (recording.rate, TIMIT_RATE)}
     fitting = [rate for rate, end in ends.items() if end <= recording.duration + END_TOLERANCE]
     whole = [rate for rate in fitting if ends[rate] >= WHOLE_RECORDING * recording.duration]
-    # A whole recording's labels serve for its first minutes too, but not at half their speed.
-    if whole or (fitting and not framed):
+    # A few labels may be of a recording's start alone.
+    is_partial = len(intervals) < FEWEST_UNITS or any(
+        ends[r] > recording.duration / 2 for r in fitting
+    )
+    if whole or (fitting and is_partial and not framed):
         return (whole or fitting)[0]
     if not fitting and recording.rate == TIMIT_RATE and not framed:
         return TIMIT_RATE
@@ -117,6 +121,11 @@ class Placement:
                 index = self.index.find(name, document.path) if name else None
                 if index is None and len(by_name) < 2 and "/" not in name:
                     index = self._own_recording(document, chosen and not name)
+                    if name and index is not None:
+                        own = self.recordings[index].id
+                        document.warn(
+                            f"this names {name}, but is used for {own}, whose name it has."
+                        )
                 if index is None or self.index.is_filed_elsewhere(document.path, depth, index):
                     unmatched.append(name or next(iter(document.media), document.path.stem))
                 else:

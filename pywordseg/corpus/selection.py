@@ -23,6 +23,8 @@ def _names(given: Any) -> Any:
 
 def _by_file(given: Any) -> Any:
     """TOML reads the key day1.eaf as a table day1 with a key eaf."""
+    if isinstance(given, list):
+        return {name: seconds for name, _, seconds in (str(each).rpartition("=") for each in given)}
     if not isinstance(given, dict):
         return {"": given}
     return {

@@ -4,19 +4,18 @@ recording or the family that it was handed out for."""
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from pathlib import Path
 
 from ..formats import kaldi
 from ..formats.document import Document, Interval
-from ..formats.tiers import interpret
+from ..formats.table import read_children
+from ..formats.tiers import interpret, is_role
 from .files import Source
 
 # Diarisers and editors number the speakers of each recording afresh.
-_NUMBERED = re.compile(r"(?:speaker|spkr?)[ _#-]?(?:\d+|\b[a-z])", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:speaker|spkr?)(?:[ _#-]?\d+|[ _#-][a-z])", re.IGNORECASE)
 _BARE = re.compile(r"[Ss]?\d{1,2}|[A-Za-z]")
-# CHAT, ACLEW, LENA and voice type classifiers name roles, as MOT, FA1, FAN and KCHI do.
-_ROLE = re.compile(
-    r"[A-Z]{3}\d?|[A-Z]{2}\d|[A-Z]|KCHI|SPEECH|(?i:mother|father|child|adult|interviewer)"
-)
 _ACLEW = re.compile(r"CHI|[FMUE][ACUE]\d")
 
 
@@ -36,15 +35,15 @@ def tier_speakers(document: Document, used: Collection[str]) -> dict[str, str]:
     return speakers
 
 
-def _scope(name: str, document: Document, source: Source) -> tuple[str, str] | None:
+def _scope(name: str, document: Document, source: Source, child: str) -> tuple[str, str] | None:
     """Gives the folder, and the recording or family in it, within which a name is one person's."""
     suffix = document.path.suffix.lower()
     if document.path.name in (kaldi.SEGMENTS, kaldi.RECORDINGS):
         return None  # Kaldi requires its speakers' ids to be unique.
     if _NUMBERED.fullmatch(name) or (suffix == ".rttm" and _BARE.fullmatch(name)):
         return source.speaker, f"recording {source.id}"
-    if _ROLE.fullmatch(name) or suffix == ".cha":
-        return source.speaker, document.family
+    if is_role(name) or suffix == ".cha":
+        return source.speaker, child or document.family
     return None
 
 
@@ -53,12 +52,20 @@ def with_speakers(
 ) -> dict[int, list[Interval]]:
     """Gives each recording's intervals. A code that occurs in several scopes gets the name of each
     in front, as in c1/MOT, and an interval without a speaker gets its folder's."""
+    children = cache(read_children)
+
+    def child_of(path: Path) -> str:
+        """ChildProject keeps all families' recordings in one folder, and a table of whose they
+        are."""
+        tables = (children(folder / "metadata" / "recordings.csv") for folder in path.parents[1:4])
+        return next((table[path.stem] for table in tables if path.stem in table), "")
+
     scopes = {
         (k, document.path, name): scope
         for k, own in sorted(annotated.items())
         for document, intervals in own
         for name in {interval.speaker for interval in intervals}
-        if name and (scope := _scope(name, document, sources[k]))
+        if name and (scope := _scope(name, document, sources[k], child_of(sources[k].path)))
     }
     # For each code and folder, the first recording of each scope.
     firsts: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))

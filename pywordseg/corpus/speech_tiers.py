@@ -6,6 +6,7 @@ words, phones or commentary.
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -14,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from ..errors import Problem
 from ..formats.document import Document, Interval
-from ..formats.tiers import EXPORTED, interpret
+from ..formats.tiers import EXPORTED, interpret, is_role
 from ..spans import Cover
 
 # These follow from the pace of speech and are not tuned. Words last under this many seconds,
@@ -22,6 +23,8 @@ from ..spans import Cover
 LONGEST_WORD, LONGEST_PHONE, LONGEST_GAP = 0.75, 0.21, 0.1
 # Two tiers share an edge if its times agree to within this many seconds.
 SAME_EDGE = 0.011
+# Someone who cuts a translation by hand misses the edges by up to this many seconds.
+SAME_TURN = 0.12
 # A transcript has several characters for each second, and a title or a gesture has fewer.
 TRANSCRIPT_PACE = 3.0
 MOST = 0.8
@@ -33,10 +36,14 @@ _EVENTS = (
     r"|inaudible|blank.audio|non.?speech|no.?speech|ignored?|junk|untranscribed|not transcribed"
 )
 _NOT_SPEECH = re.compile(
-    rf"(?:(?:[\[(<{{%*]+\s*(?:\w+ )?(?:{_EVENTS})(?: \w+)?\s*[\])>}}%*]+|[♪♫]+|&=\S+)[\s.]*)+"
+    rf"(?:(?:[\[(<{{%*]+\s*(?:\w+ )?(?:{_EVENTS})(?: \w+)?\s*[\])>}}%*]+"
+    r"|[♪♫]+|&=\S+|\([\d:.]+\)|\{(?:NS|LG|CG|BR|LS)\})[\s.]*)+"
     r"|(?:www|0|#|silent|silence|noise|non.?speech|no.?speech)\s*\.?",
     re.IGNORECASE,
 )
+
+is_ignored = re.compile(r"[\[(<{%]\s*(?:ignored?|junk)\s*[\])>}%]", re.IGNORECASE).fullmatch
+"""Such a stretch is not used, whoever speaks in it."""
 
 Use = Literal["utterances", "joined", "alignment", "none"]
 
@@ -53,7 +60,10 @@ class TierUse(NamedTuple):
 def marked(intervals: list[Interval], silences: Collection[str]) -> list[Interval]:
     """Notes which labels say that their stretch is not speech, ignored or untranscribed."""
     labels = {i.label for i in intervals if i.label}
-    silent = {label for label in labels if label in silences or _NOT_SPEECH.fullmatch(label)}
+    pauses = {name.casefold() for name in silences}
+    silent = {
+        label for label in labels if label.casefold() in pauses or _NOT_SPEECH.fullmatch(label)
+    }
     return [i._replace(speech=False) if i.label in silent else i for i in intervals]
 
 
@@ -77,11 +87,16 @@ def _ticks(time: float) -> range:
     return range(_tick(time) - 1, _tick(time) + 2)
 
 
-def _share_equal(intervals: Sequence[Interval], others: Sequence[Interval]) -> float:
+def _share_equal(intervals: Sequence[Interval], others: Sequence[Interval], slack: float) -> float:
     """Gives the share of the intervals that have the same edges as one of the others."""
-    ends = {tick: other.end for other in others for tick in _ticks(other.start)}
-    same = sum(abs(ends.get(_tick(i.start), -1) - i.end) <= 2 * SAME_EDGE for i in intervals)
-    return same / len(intervals)
+    spans = sorted((other.start, other.end) for other in others)
+
+    def has_twin(i: Interval) -> bool:
+        near = min(slack, (i.end - i.start) / 4)
+        first, end = (bisect_left(spans, (i.start + shift, 0)) for shift in (-near, near))
+        return any(abs(last - i.end) <= near for _, last in spans[first:end])
+
+    return sum(map(has_twin, intervals)) / len(intervals)
 
 
 def _share_inside(intervals: Sequence[Interval], others: Sequence[Interval]) -> float:
@@ -89,16 +104,21 @@ def _share_inside(intervals: Sequence[Interval], others: Sequence[Interval]) -> 
     return sum(cover.shared((i.start, i.end)) for i in intervals) / (_length(intervals) or 1)
 
 
-def aligned_units(intervals: Sequence[Interval], any_labels: bool = False) -> str:
-    """Gives "words" or "phones" for short intervals that follow each other without pauses."""
-    ordered = sorted(intervals)
+def _runs_on(intervals: Sequence[Interval], fewest: int) -> bool:
+    """Whether most intervals follow each other without a pause."""
     touching = sum(
         a.recording == b.recording and abs(b.start - a.end) < LONGEST_GAP
-        for a, b in pairwise(ordered)
+        for a, b in pairwise(sorted(intervals))
     )
-    if touching < max(len(ordered) / 2, 2) or (_has_phrases(ordered) and not any_labels):
+    return touching >= max(len(intervals) / 2, fewest)
+
+
+def aligned_units(intervals: Sequence[Interval], any_labels: bool = False) -> str:
+    """Gives "words" or "phones" for short intervals that follow each other without pauses."""
+    # A few short phrases may follow each other, but many are the glosses of words.
+    if not _runs_on(intervals, 2 if any_labels or not _has_phrases(intervals) else 12):
         return ""
-    seconds = median(i.end - i.start for i in ordered)
+    seconds = median(i.end - i.start for i in intervals)
     return "phones" if seconds < LONGEST_PHONE else "words" if seconds < LONGEST_WORD else ""
 
 
@@ -113,7 +133,7 @@ def _copies_edges(intervals: Sequence[Interval], units: Sequence[Interval]) -> b
     meeting = (a.end for a, b in pairwise(sorted(units)) if abs(b.start - a.end) < SAME_EDGE)
     junctions = {tick for time in meeting for tick in _ticks(time)}
     cuts = sum(_tick(time) in junctions for i in intervals for time in (i.start, i.end))
-    return _share_equal(intervals, units) >= MOST or cuts > len(intervals)
+    return _share_equal(intervals, units, 2 * SAME_EDGE) >= MOST or cuts > len(intervals)
 
 
 class _Judge:
@@ -185,25 +205,49 @@ class _Judge:
             if role == "unknown" and speaker and interpret(other) == ("utterances", speaker):
                 self._decide(tier, "none", f"'{other}' holds what {speaker} says")
                 return
-            if _share_equal(own, self.spoken[other]) >= MOST:
+            if _share_equal(own, self.spoken[other], SAME_TURN) >= MOST:
                 self._decide(tier, "none", f"it has the times of '{other}'")
                 return
-        filled, named = _share_inside(own, others), role == "utterances" or header.participant
-        if _share_inside(others, own) >= MOST and len(others) >= 2 * len(own):
-            if not _is_transcript(own) and not (named and filled < BACKCHANNEL_SHARE):
-                self.spanning.add(tier)
-                self._decide(tier, "none", "it spans the other tiers")
-            elif filled > 2 * BACKCHANNEL_SHARE and rivals:
-                self._decide(
-                    tier, "none", "it is unclear whether this or the tiers in it are speech"
-                )
-                message = (
-                    f"the tier '{tier}' spans '{rivals[0]}', and both read like speech. Choose "
-                    "with --tier."
-                )
-                self.document.problems.append(Problem(message, self.document.path))
-        elif filled > 0.95 and len(own) > 2 and not (named or _has_phrases(own)):
+        transcripts = [
+            i for other in rivals if _is_transcript(self.spoken[other]) for i in self.spoken[other]
+        ]
+        is_sparse = all(i.label for i in own) and not _is_transcript(own)
+        if is_sparse and _runs_on(own, 1) and _share_inside(transcripts, own) > 0.5:
+            self._decide(tier, "none", "it codes the time in which others speak")
+        elif header.participant or is_role(speaker):
+            return  # A mother talks over her child, and the child's turns then lie in hers.
+        elif _share_inside(others, own) >= MOST and len(others) >= 2 * len(own):
+            self._spans(tier, rivals, _share_inside(own, others))
+        elif (
+            _share_inside(own, others) > 0.95
+            and _share_inside(others, own) > BACKCHANNEL_SHARE
+            and len(own) > 2
+            and not (role == "utterances" or _has_phrases(own))
+        ):
             self._decide(tier, "none", "it marks parts of the other tiers' speech")
+
+    def _spans(self, tier: str, rivals: list[str], filled: float) -> None:
+        """`filled` is the share of the tier that the others fill."""
+        is_named = interpret(tier).role == "utterances"
+        if not (_is_transcript(self.spoken[tier]) or (is_named and filled < BACKCHANNEL_SHARE)):
+            self.spanning.add(tier)
+            self._decide(tier, "none", "it spans the other tiers")
+        elif filled > 2 * BACKCHANNEL_SHARE and rivals:
+            self._decide(tier, "none", "it is unclear whether this or the tiers in it are speech")
+            message = (
+                f"the tier '{tier}' spans '{rivals[0]}', and both read like speech. Choose with "
+                "--tier."
+            )
+            self.document.problems.append(Problem(message, self.document.path))
+
+    def _beside_speech(self, tier: str, speech: list[Interval]) -> None:
+        """Short intervals that take turns with the other speakers are one more, such as a baby."""
+        if (
+            speech
+            and interpret(tier).role == "unknown"
+            and _share_inside(self.spoken[tier], speech) < 0.5
+        ):
+            self._decide(tier, "joined", "its short intervals take turns with the other speakers")
 
     def _doubt(self, tier: str) -> tuple[bool, bool, int]:
         """Of two tiers with the same times, the one that is least like a speaker's goes."""
@@ -218,8 +262,14 @@ class _Judge:
                 for tier in sorted(fresh, key=self._doubt):
                     if tier not in self.verdicts:
                         test(tier)
+        speech = [interval for tier in self._open() for interval in self.spoken[tier]]
+        for tier in [tier for tier, verdict in self.verdicts.items() if verdict.use == "alignment"]:
+            self._beside_speech(tier, speech)
         for tier in self._open():
-            self._decide(tier, "utterances", "it holds utterances")
+            if self.spoken[tier]:
+                self._decide(tier, "utterances", "it holds utterances")
+            else:
+                self._decide(tier, "utterances", "all of it is marked as not speech")
         return [
             self.verdicts.get(tier) or TierUse(tier, "none", f"it depends on '{header.parent}'")
             for tier, header in self.document.tiers.items()

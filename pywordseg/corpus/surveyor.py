@@ -22,7 +22,7 @@ from .selection import Selection
 from .speakers import aliases, with_speakers
 from .speech_tiers import TierUse
 from .survey import Survey
-from .turns import within_audio, without_overlaps
+from .turns import less_ignored, within_audio, without_overlaps
 
 NO_UTTERANCES = "it has no utterances"
 # Annotations that pass over more than this share of their audio are probably unfinished.
@@ -43,7 +43,7 @@ def _open(source: Source, features: Features, hashed: bool) -> _Opened:
             duration, rate, channels, cut_short = decode.read_header(source.path)
             recording = recording._replace(duration=duration, rate=rate)
             if cut_short:
-                message = f"this file is cut short. The {duration:.2f} s that it holds are used."
+                message = f"this file is cut short or damaged. Its {duration:.2f} s are used."
                 problems.append(Problem(message, source.path, error=False))
         if isinstance(features, Inspects):
             recording = features.inspect(recording)
@@ -109,7 +109,7 @@ class _Surveyor:
         """With `detect`, what no interval covers is left to speech detection."""
         recording = opened.recording
         intervals = within_audio(intervals, recording.duration)
-        spoken = _with_channels(opened, [i for i in intervals if i.speech], self.selection)
+        spoken = _with_channels(opened, less_ignored(intervals), self.selection)
         gaps = Cover((i.start, i.end) for i in intervals).gaps((0, recording.duration))
         rest = [
             Interval("", start, end, speaker=source.speaker, channel=self.selection.channel)

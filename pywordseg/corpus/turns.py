@@ -6,11 +6,24 @@ from collections.abc import Sequence
 
 from ..formats.document import Interval
 from ..spans import Cover
-from .speech_tiers import BACKCHANNEL_SHARE
+from .speech_tiers import BACKCHANNEL_SHARE, is_ignored
 
 # Annotators' tools round times, so neighbours may overlap by this many seconds unremarked.
 OVERLAP_TOLERANCE = 0.011
 LONGEST_TURN = 20.0
+
+
+def less_ignored(intervals: Sequence[Interval]) -> list[Interval]:
+    """Gives the speech, without the stretches that any tier marks as ignored."""
+    ignored = Cover((i.start, i.end) for i in intervals if is_ignored(i.label))
+    return [
+        i._replace(start=start, end=end)
+        for i in intervals
+        if i.speech
+        for start, end in (
+            ignored.gaps((i.start, i.end)) if i.start < i.end else [(i.start, i.end)]
+        )
+    ]
 
 
 def within_audio(intervals: Sequence[Interval], seconds: float) -> list[Interval]:

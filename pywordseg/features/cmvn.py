@@ -1,6 +1,6 @@
 """Cepstral mean and variance normalisation (CMVN), and deltas."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -23,22 +23,25 @@ def _utterances(frames: Frames, *others: Floats) -> Iterator[tuple[int, slice]]:
                 release(array)
 
 
-def z_scores(frames: Frames, context: Context) -> Floats:
-    """Gives the values after CMVN: each dimension has zero mean and unit variance over each
-    speaker's speech."""
-    dims = frames.values.shape[1]
-    counts = np.bincount(frames.speakers, frames.lengths).clip(1)[:, None]
-    sums, squares = np.zeros((2, len(counts), dims))
-    for speaker, rows in _utterances(frames):
-        values = frames.values[rows].astype(np.float64)
-        sums[speaker] += values.sum(axis=0)
-        squares[speaker] += np.einsum("ij,ij->j", values, values)
+def z_scores(frames: Frames, context: Context, maps: Sequence[Floats] | None = None) -> Floats:
+    """Gives the values after CMVN: each dimension has zero mean and unit variance over each voice's
+    speech. With `maps`, each voice's frames are first multiplied by its square matrix."""
+    speech, voices = frames.speech, np.repeat(frames.speakers, frames.lengths)
+    # A voice with no speech at all is normalised over what it has.
+    speech = speech | (np.bincount(voices, speech) == 0)[voices]
+    counts = np.bincount(voices, speech, frames.speakers.max(initial=0) + 1).clip(1)[:, None]
+    sums, squares = np.zeros((2, len(counts), frames.values.shape[1]))
+    scored = context.array(frames.values.shape, np.float32)
+    for voice, rows in _utterances(frames, scored):
+        scored[rows] = frames.values[rows] if maps is None else frames.values[rows] @ maps[voice]
+        values = scored[rows][speech[rows]].astype(np.float64)
+        sums[voice] += values.sum(axis=0)
+        squares[voice] += np.einsum("ij,ij->j", values, values)
     mean = sums / counts
     scale = 1 / np.sqrt((squares / counts - mean**2).clip(1e-8))
     mean, scale = mean.astype(np.float32), scale.astype(np.float32)
-    scored = context.array(frames.values.shape, np.float32)
-    for speaker, rows in _utterances(frames, scored):
-        scored[rows] = (frames.values[rows] - mean[speaker]) * scale[speaker]
+    for voice, rows in _utterances(frames, scored):
+        scored[rows] = (scored[rows] - mean[voice]) * scale[voice]
     return scored
 
 

@@ -13,6 +13,8 @@ FFT_SIZE = 512
 PREEMPHASIS = 0.97
 # Frames go through the FFT this many at a time, which bounds the memory.
 BLOCK = 512
+# The mean power of speech is under this many times that of its louder frames.
+CREST = 10
 
 
 def to_mel(hertz: ArrayLike) -> Reals:
@@ -76,5 +78,8 @@ def mel_power(
 def floored_log(power: Floats, depth: float) -> Floats:
     """Logarithms, with a floor `depth` decibels under the mean power. Bands that a codec or a
     low sample rate left empty would otherwise turn rounding noise into spectral shape."""
-    floor = 10 ** (-depth / 10) * float(power.mean()) if power.size else 0
+    level = power.mean(axis=1) if power.size else np.zeros(1)
+    # A bang would raise the mean over all of the speech.
+    typical = min(level.mean(), CREST * np.quantile(level, 0.7)) or level.mean()
+    floor = 10 ** (-depth / 10) * float(typical)
     return np.asarray(np.log(power + np.float32(floor + 1e-20)))

@@ -12,12 +12,14 @@ from ..parallel.context import Context
 from ..plugin.protocols import Plugin
 from .cmvn import differences, z_scores
 from .mel import band_centres, cosine_basis, floored_log, mel_power
+from .vtln import FACTORS, choose_warps, warp_matrix
 
 # These are Kaldi's usual values for wideband speech.
 WINDOW = 0.025
 BANDS = 40
 LOWEST, HIGHEST = 40, 7800
 CEPSTRA = 13
+DIMS = 3 * CEPSTRA
 
 
 @cache
@@ -33,7 +35,7 @@ def _slopes(values: Floats) -> Floats:
 
 class Mfcc(Plugin):
     """13 cepstra of a smoothed spectrum every 10 ms, with deltas and double deltas, z-scored for
-    each speaker."""
+    each voice."""
 
     step: ClassVar[float] = 0.01
     helper_processes: ClassVar[bool] = True
@@ -41,13 +43,23 @@ class Mfcc(Plugin):
     smoothing: float = Field(140, ge=0, le=2000)
     """The width in hertz of a Gaussian blur of the spectrum. It keeps the harmonics of a high
     voice out of the cepstra."""
+    depth: float = Field(30, ge=10, le=100)
+    """The spectrum is floored this many decibels under its mean, which hides faint noise."""
+    vtln: bool = True
+    """Warp each voice's frequencies towards the other voices'."""
 
     def extract(self, clip: Clip) -> Floats:
         power = mel_power(clip.samples, WINDOW, self.step, BANDS, LOWEST, HIGHEST)
-        envelope = floored_log(power @ _smoother(self.smoothing), depth=40)
+        envelope = floored_log(power @ _smoother(self.smoothing), self.depth)
         cepstra = envelope @ cosine_basis(BANDS, CEPSTRA)
         deltas = _slopes(cepstra)
         return np.hstack([cepstra, deltas, _slopes(deltas)])
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
-        return replace(frames, values=z_scores(frames, context))
+        if not (self.vtln and frames.speakers.any()):
+            return replace(frames, values=z_scores(frames, context))
+        centres, basis = band_centres(BANDS, LOWEST, HIGHEST), cosine_basis(BANDS, CEPSTRA)
+        # The deltas are warped as the cepstra are.
+        warps = [np.kron(np.eye(3, dtype="f4"), warp_matrix(centres, basis, f)) for f in FACTORS]
+        maps = [warps[k] for k in choose_warps(frames, warps, context)]
+        return replace(frames, values=z_scores(frames, context, maps))

@@ -7,17 +7,18 @@ from pathlib import Path
 from .document import Document, Interval
 from .text import BadLine, clean_name, numbered_lines, parse_span
 
-_LABEL = re.compile(r"\s*\d+[.,]\d+\t\d+[.,]\d+(\t[^\t]*)?(\n|$)")
+_LABEL = re.compile(r'"?\d+([.,]\d+)?"?\t"?\d+([.,]\d+)?"?(\t[^\t]*)?\t?|\\\t.*')
 
 
 def is_label_track(head: str) -> bool:
-    return bool(_LABEL.match(head.replace("\r", "").partition("\n")[0]))
+    lines = [line for line in head.splitlines()[:20] if line.strip()]
+    return 2 * sum(bool(_LABEL.fullmatch(line)) for line in lines) > len(lines)
 
 
 def _parse(line: str) -> list[Interval]:
     if line.startswith("\\"):
         return []  # This is the frequency range of the label above.
-    fields = line.split("\t", 2)
+    fields = [field.strip('"') for field in line.split("\t", 2)]
     if len(fields) < 2:
         raise BadLine("expected 'start end label', parted by tabs.")
     start, end = parse_span(fields[0], fields[1])

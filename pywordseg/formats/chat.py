@@ -69,7 +69,12 @@ def _stretches(turn: Turn) -> list[Interval]:
         # A bullet with no text at all is of a turn that is only segmented so far.
         speech = bool(re.search(r"\w", _NO_WORD.sub("", text))) or not _NO_WORD.search(text)
         label, last = clean_name(" ".join(text.split())), stretches[-1] if stretches else None
-        if last and last.speech and speech and last.start <= start < last.end + LONGEST_PAUSE:
+        if (
+            last
+            and last.speech
+            and speech
+            and last.start <= start < round(last.end + LONGEST_PAUSE, 6)
+        ):
             stretches[-1] = last._replace(end=max(end, last.end), label=f"{last.label} {label}")
         else:
             stretches.append(

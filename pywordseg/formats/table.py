@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from ..data import Lexicon
@@ -15,13 +16,14 @@ from .text import BadLine, clean_name, numbered_lines, parse_span, read_text
 
 FORMULA_STARTS = tuple("=+-@\t\r")
 HEADER_LINES = 30
+SHORTEST_MILLISECONDS = 100
 ALIASES = {
     "recording": (
         "recording", "file", "filename", "file_id", "f_id", "recording_id", "recording_filename"
     ),
     "start": ("start", "onset", "begin", "start_time", "segment_onset"),
     "end": ("end", "offset", "stop", "end_time", "segment_offset"),
-    "label": ("label", "text", "transcription"),
+    "label": ("label", "text", "transcription", "word", "phone"),
 }  # fmt: skip
 # ChildProject has a voice type where it has no speaker, and NA where a stretch is no voice.
 VOICE_COLUMNS, MISSING = ("speaker_id", "speaker_type"), ("", "NA")
@@ -62,7 +64,10 @@ def find_header(lines: Iterable[str]) -> TableHeader | None:
     """Finds the line that names a start and an end."""
     for place, line in enumerate(islice(lines, HEADER_LINES)):
         for delimiter in ",;\t":
-            given = [name.strip().strip('"').casefold() for name in line.split(delimiter)]
+            given = [
+                name.strip().strip('"').casefold().removesuffix(" (s)")
+                for name in line.split(delimiter)
+            ]
             columns = given.copy()
             for name, aliases in ALIASES.items():
                 if alias := next((alias for alias in aliases if alias in given), None):
@@ -114,8 +119,13 @@ def _thousands_mark(times: list[str], delimiter: str) -> tuple[str, bool]:
 def _read_rows(path: Path, header: TableHeader, rows: list[tuple[int, dict[str, str]]]) -> Document:
     times = [row.get(name, "").strip() for _, row in rows for name in ("start", "end")]
     child_project = "segment_onset" in header.given
-    milliseconds = child_project or (_is_whisper(header) and all(map(str.isdecimal, times)))
+    # Whisper's tables count milliseconds, and do not say so.
+    is_whole = "text" in header.given and all(map(str.isdecimal, times))
+    lengths = [int(b) - int(a) for a, b in zip(times[::2], times[1::2], strict=True) if is_whole]
+    milliseconds = child_project or median(lengths or [0]) >= SHORTEST_MILLISECONDS
     mark, certain = _thousands_mark(times, header.delimiter)
+    certain |= child_project
+    mark = mark or ("," if child_project else "")
 
     def number(text: str) -> str:
         if found := _GROUPED_WITH_FRACTION.fullmatch(text) or _GROUPED.fullmatch(text):
@@ -144,6 +154,13 @@ def _read_rows(path: Path, header: TableHeader, rows: list[tuple[int, dict[str, 
     # ChildProject names a file by its recording and the range that it covers.
     media = [re.sub(r"_\d+_\d+$", "", path.stem)] if child_project else []
     return Document(path, media=media).add(rows, parse)
+
+
+def read_children(path: Path) -> dict[str, str]:
+    """Gives each recording's child by the recording's stem, if ChildProject's table of them is
+    there."""
+    rows = csv.DictReader(io.StringIO(read_text(path))) if path.is_file() else ()
+    return {Path(r.get("recording_filename") or "").stem: r.get("child_id") or "" for r in rows}
 
 
 def parse_listed(line: str) -> list[Interval]:

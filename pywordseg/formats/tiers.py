@@ -21,6 +21,13 @@ _NAMES: dict[Role, str] = {
 }
 
 
+# CHAT, ACLEW, LENA and voice type classifiers name roles, as MOT, FA1, FAN and KCHI do.
+is_role = re.compile(
+    r"[A-Z]{3}\d?|[A-Z]{1,2}\d{1,2}|[A-Z]|KCHI|SPEECH"
+    r"|(?i:mot|mother|m[ou]m|fat|father|dad|chi|child|baby|infant|adult|interviewer)"
+).fullmatch
+
+
 class TierName(NamedTuple):
     role: Role
     speaker: str

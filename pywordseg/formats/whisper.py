@@ -14,7 +14,7 @@ _SIGNATURE = re.compile(r'"(segments|transcription)"\s*:\s*\[\s*\{')
 
 def is_whisper(head: str) -> bool:
     """Whisper puts the whole text before the segments, so they may lie past the head."""
-    return bool(_SIGNATURE.search(head)) or (head.startswith('{"text": "') and "}" not in head)
+    return bool(_SIGNATURE.search(head)) or bool(re.fullmatch(r'\{\s*"text": "[^}]*', head))
 
 
 def _segment(segment: Any) -> list[Interval]:

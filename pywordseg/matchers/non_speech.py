@@ -1,4 +1,5 @@
-"""Which frames inside utterances are not speech: pauses, beeps, hum and clicks.
+"""Which frames inside utterances are not speech: pauses, beeps, hum and clicks, besides the noise
+and the music that were found in the audio.
 
 Each would match every other of its kind.
 """
@@ -8,6 +9,7 @@ import numpy as np
 from ..audio.filters import dilated, eroded, smoothed
 from ..data import Flags, Floats, Frames
 
+# The constants here were set by hand, on ljspeech and on made-up beeps, hum and clicks.
 LOUD_QUANTILE = 0.9
 DEPTH = 45.0
 # A pause is this many decibels under its utterance's loud frames, for this many seconds each way.
@@ -26,11 +28,19 @@ CLICK_HEIGHT = 28.0
 CLICK_REACH = 0.01
 
 
+def _loud(levels: Floats) -> float:
+    rank = int(LOUD_QUANTILE * len(levels))
+    return float(np.partition(levels, rank)[rank])
+
+
 def relative_loudness(frames: Frames) -> Floats:
-    """Smoothed decibels, against each utterance's loud frames."""
+    """Gives smoothed decibels, against each utterance's loud frames."""
     loud = [
-        np.partition(part, rank := int(LOUD_QUANTILE * len(part)))[rank]
-        for part in np.split(frames.loudness, frames.offsets[1:-1])
+        _loud(levels[speech] if speech.any() else levels)
+        for levels, speech in zip(
+            *(np.split(each, frames.offsets[1:-1]) for each in (frames.loudness, frames.speech)),
+            strict=True,
+        )
     ]
     level = np.maximum(frames.loudness - np.repeat(loud, frames.lengths), -DEPTH)
     return smoothed(level, 0.015 / frames.step)
@@ -48,4 +58,4 @@ def non_speech(frames: Frames, level: Floats) -> Flags:
     tone = dilated(raw, brief) - eroded(raw, brief) < TONE_RANGE
     clicks = raw - dilated(eroded(raw, click), click) > CLICK_HEIGHT
     # What is left of a machine's sound around its steady middle is part of it too.
-    return quiet | dilated(steady | tone | clicks, hold + pause)
+    return ~frames.speech | quiet | dilated(steady | tone | clicks, hold + pause)

@@ -8,6 +8,7 @@ const COLUMNS = {
   size: (c) => c.size,
   speakers: (c) => c.speakers,
   seconds: (c) => c.seconds,
+  sure: (c) => c.confidence,
   ...(DATA.gold && { purity: (c) => c.purity ?? -1 }),
 };
 const $ = (id) => document.getElementById(id);
@@ -24,7 +25,7 @@ const percent = (share) => (share === null ? "" : `${Math.round(100 * share)}%`)
 
 function rowOf(cluster) {
   cluster.row ??= element("div", { role: "option", onclick: () => choose(cluster) });
-  const cells = [cluster.number, COLUMNS.name(cluster), cluster.size, cluster.speakers, cluster.seconds.toFixed(2), percent(cluster.purity)];
+  const cells = [cluster.number, COLUMNS.name(cluster), cluster.size, cluster.speakers, cluster.seconds.toFixed(2), cluster.confidence.toFixed(2), percent(cluster.purity)];
   cluster.row.replaceChildren(...cells.map((cell) => element("span", { textContent: cell })));
   const silent = DATA.chunks.length && !cluster.members.some((f) => f.place);
   cluster.row.className = `row${cluster.label ? " named" : ""}${silent ? " silent" : ""}`;
@@ -32,9 +33,9 @@ function rowOf(cluster) {
 }
 
 function passes(cluster, term) {
-  const [, column, sign, number] = term.match(/^(size|speakers|seconds|purity)([<>=])([\d.]+)$/) ?? [];
+  const [, column, sign, number] = term.match(/^(size|speakers|seconds|sure|purity)([<>=])([\d.]+)$/) ?? [];
   if (column) {
-    const value = column === "purity" ? 100 * cluster.purity : cluster[column];
+    const value = column === "purity" ? 100 * cluster.purity : COLUMNS[column](cluster);
     return Math.sign(value - number) === "<=>".indexOf(sign) - 1;
   }
   if (/^#\d+$/.test(term)) return term === `#${cluster.number}`;

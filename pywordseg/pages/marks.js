@@ -8,8 +8,8 @@ const fragments = DATA.fragments.map(([recording, start, end, speaker, transcrip
 }));
 
 let dealt = 0;
-const clusters = DATA.clusters.map(([number, size, speakers, seconds, word, purity, partial]) => ({
-  number, size, speakers, seconds, purity,
+const clusters = DATA.clusters.map(([number, size, speakers, seconds, word, purity, partial, confidence]) => ({
+  number, size, speakers, seconds, purity, confidence,
   word: partial ? `[${word}]` : word ?? "",
   members: fragments.slice(dealt, (dealt += size)),
 }));

@@ -48,7 +48,8 @@ def _frames(run: Run, clips: list[Clip], speakers: list[int], context: Context) 
 
     own = run.record["options"]["features"]
     # A run folder may come from anyone, so a module that it names is not imported for a picture.
-    if ":" not in own["name"]:
+    # Nor is a model run for one.
+    if ":" not in own["name"] and not run.record.get("fingerprints"):
         with suppress(PywordsegError):
             return made_by(own)
     return made_by({"name": "mfcc"})  # The page says which features it shows.

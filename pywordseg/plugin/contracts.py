@@ -1,7 +1,7 @@
 """Calls plugins, and checks what they give back before anything else relies on it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from .protocols import (
     Calibrates,
     Clusterer,
     Evaluator,
+    ExtractsMany,
     Features,
     Learned,
     Matcher,
@@ -48,9 +49,24 @@ def _numbers(
     return np.ascontiguousarray(array, dtype=dtype)
 
 
-def extract(stage: Stage[Features], clip: Clip) -> Floats:
+def extract_all(stage: Stage[Features], clips: Sequence[Clip], context: Context) -> list[Floats]:
+    given: list[Floats] = []
     with stage.blamed():
-        given = stage.plugin.extract(clip)
+        if isinstance(stage.plugin, ExtractsMany):
+            given += stage.plugin.extract_many(clips, context)
+        else:
+            for clip in clips:
+                context.stop_if_asked()
+                given.append(stage.plugin.extract(clip))
+    if len(given) != len(clips):
+        raise stage.fault(f"gave {len(given)} arrays for {len(clips)} clips.")
+    extracted = [_frames_of(stage, clip, each) for clip, each in zip(clips, given, strict=True)]
+    if len({values.shape[1] for values in extracted}) > 1:
+        raise stage.fault("gave frames of different widths.")
+    return extracted
+
+
+def _frames_of(stage: Stage[Features], clip: Clip, given: object) -> Floats:
     values = _numbers(stage, f"frames for {clip.recording.id}", given, (None, None), np.float32)
     step, seconds = stage.plugin.step, clip.end - clip.start
     if not values.shape[1] or abs(len(values) * step - seconds) > LENGTH_TOLERANCE + 2 * step:
@@ -66,11 +82,14 @@ def normalise(stage: Stage[Features], frames: Frames, context: Context) -> Frame
         return frames
     with stage.blamed():
         given = stage.plugin.normalise(frames, context)
+    streams = given.streams if isinstance(given, Frames) else ()
     given = given.values if isinstance(given, Frames) else given
     values = _numbers(stage, "frames", given, (len(frames.values), None), np.float32)
     if not values.shape[1]:
         raise stage.fault("gave frames of no values.")
-    return replace(frames, values=values)
+    if streams and sum(streams) != values.shape[1]:
+        raise stage.fault("gave streams whose widths do not add up to that of its frames.")
+    return replace(frames, values=values, streams=streams)
 
 
 def calibrate(stage: Stage[Matcher], frames: Frames, context: Context) -> Stage[Matcher]:

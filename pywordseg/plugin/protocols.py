@@ -93,6 +93,15 @@ class Normalises(Protocol):
 
 
 @runtime_checkable
+class ExtractsMany(Protocol):
+    """Features that are cheaper for many clips at once."""
+
+    def extract_many(self, clips: Sequence[Clip], context: Context) -> Sequence[Floats]:
+        """Gives each clip's frames, in place of `extract`. The clips come in the corpus's order, in
+        batches that do not depend on threads or machines."""
+
+
+@runtime_checkable
 class Inspects(Protocol):
     """Features that check each recording before the work starts."""
 
@@ -122,6 +131,15 @@ class UsesProcesses(Protocol):
 
     @property
     def helper_processes(self) -> bool:
+        """Set this class variable to True."""
+
+
+@runtime_checkable
+class KeepsFrames(Protocol):
+    """Features that are slow to make, so that a run keeps them for the commands that follow."""
+
+    @property
+    def keep_frames(self) -> bool:
         """Set this class variable to True."""
 
 
@@ -176,7 +194,15 @@ PROTOCOLS: dict[str, Any] = {
     "segmenters": Segmenter,
 }
 OPTIONAL_PARTS: dict[str, tuple[type, ...]] = {
-    "features": (Normalises, Inspects, Fingerprints, ReadsStored, UsesProcesses),
+    "features": (
+        Normalises,
+        ExtractsMany,
+        Inspects,
+        Fingerprints,
+        ReadsStored,
+        UsesProcesses,
+        KeepsFrames,
+    ),
     "matchers": (PrefersFeatures, Calibrates, LimitsHours, EstimatesTime),
     "clusterers": (),
     "evaluators": (NeedsGoldTier,),

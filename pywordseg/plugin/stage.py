@@ -91,7 +91,10 @@ def _require_spelling(kind: str, stage: Stage[Any]) -> None:
 def _conforming(kind: str, stage: Stage[Any]) -> Stage[Any]:
     with stage.blamed():
         if not isinstance(stage.plugin, PROTOCOLS[kind]):
-            raise stage.fault(f"lacks what pywordseg.{PROTOCOLS[kind].__name__} asks for.")
+            members = " and ".join(name for name in vars(PROTOCOLS[kind]) if name[0] != "_")
+            raise stage.fault(
+                f"lacks what pywordseg.{PROTOCOLS[kind].__name__} asks for: {members}."
+            )
         if kind == "features" and not 1e-4 <= (step := stage.plugin.step) <= 1:
             raise stage.fault(f"has a step of {step} s, and not one from 0.0001 to 1.")
         _require_spelling(kind, stage)

@@ -6,6 +6,7 @@ import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -13,15 +14,28 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from ..data import Alignment, Corpus, Floats, Ints, Lexicon, MatchGraph, Recording, Tier, Utterance
+from ..data import (
+    Alignment,
+    Corpus,
+    Floats,
+    Frames,
+    Ints,
+    Lexicon,
+    MatchGraph,
+    Reals,
+    Recording,
+    Tier,
+    Utterance,
+)
 from ..errors import InputError, some, warn
 from ..formats.class_file import format_class_file
 from ..formats.table import format_clusters
-from ..graph import to_lexicon
+from ..graph import confidences, linked, to_lexicon
 from ..plugin.protocols import Scores
 from ..storage import ownership
 from ..storage.checkpoints import pack
 from ..storage.checksums import digest, file_hash
+from .frames import FRAMES, decode_frames, encode_frames
 
 FORMAT = 2
 MANIFEST, REPORT = "run.json", "report.html"
@@ -51,6 +65,7 @@ class _Manifest(BaseModel, allow_inf_nan=False):
 
     files: list[str]
     hashes: dict[str, str] = Field(default_factory=dict)
+    keeps_frames: bool = False
     options: _Options
     gold: list[object]
     versions: dict[str, str]
@@ -81,10 +96,17 @@ class Run:
     """A listener's names for clusters."""
     outlines: Floats | None = None
     """Each utterance's level in a few parts, by which its sound is known again."""
+    frames: Frames | Path | None = field(default=None, repr=False)
+    """The raw features if they are slow to make, or else the run folder that holds them."""
 
     @cached_property
     def lexicon(self) -> Lexicon:
         return to_lexicon(self.corpus, self.graph.fragments, self.clusters, self.step)
+
+    @cached_property
+    def confidence(self) -> Reals:
+        """Each cluster's, by its number. It runs from 0 to 1, and purer clusters have more."""
+        return confidences(self.clusters, self.graph)
 
     @cached_property
     def rows_by_recording(self) -> dict[str, list[int]]:
@@ -103,7 +125,7 @@ class Run:
             "matches": len(self.graph.edges),
             "clusters": len(self.lexicon.clusters),
             "fragments": len(self.lexicon),
-            "unclustered": len(self.clusters) - len(self.lexicon),
+            "unclustered": int((linked(self.graph) & (self.clusters == 0)).sum()),
         }
 
 
@@ -111,6 +133,15 @@ def source_marks(run: Run) -> set[str]:
     """Gives what the ledger knows a run's reports and exports by: its folder or its clusters."""
     place = [digest(run.folder.resolve())] if run.folder else []
     return {ownership.UNRECORDED, digest(format_clusters(run.lexicon)), *place}
+
+
+def kept_frames(run: Run) -> Frames | None:
+    if not isinstance(run.frames, Path):
+        return run.frames
+    frames = decode_frames(run.frames, run.step, run.record["options"]["features"]["name"])
+    if len(frames) != len(run.corpus.utterances):
+        raise InputError("these features are another run's.", run.frames / FRAMES)
+    return frames
 
 
 def _files(run: Run) -> dict[str, bytes]:
@@ -153,6 +184,9 @@ def adopt(folder: Path) -> None:
         made = _hashes(_files(load_run(folder)))
         opened = [n for n in FILES if not n.startswith("clusters") and (n in made or n == MANIFEST)]
         hashes = made | {name: file_hash(folder / name) for name in opened}
+        hashes |= {
+            f"{FRAMES}/{file.name}": file_hash(file) for file in (folder / FRAMES).glob("*.npz")
+        }
         # Format 1 left the spaces in a class file's names.
         spaced = format_class_file(load_run(folder).lexicon, one_field=False).encode()
         if (file := folder / "clusters.class").is_file() and file.read_bytes() == spaced:
@@ -190,6 +224,7 @@ def save_run(run: Run, folder: Path) -> None:
         "files": list(files),
         "format": FORMAT,
         "hashes": _hashes(files),
+        "keeps_frames": run.frames is not None,
         **run.record,
         "counts": run.counts,
         "frame_step": run.step,
@@ -200,7 +235,8 @@ def save_run(run: Run, folder: Path) -> None:
     replaced: set[str] = set()
     with suppress(InputError):
         replaced = source_marks(load_run(folder))
-    ownership.write_files(folder, "run", files.items(), (), force=True)
+    kept = encode_frames(frames) if (frames := kept_frames(run)) is not None else ()
+    ownership.write_files(folder, "run", chain(kept, files.items()), (), force=True)
     if replaced:
         _remove_exports(folder, replaced)
 
@@ -230,7 +266,16 @@ def _read_manifest(folder: Path) -> tuple[_Manifest, dict[str, Any]]:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         cause = "it is not the JSON of a run"
     else:
-        layout = ("producer", "files", "hashes", "counts", "frame_step", "speakers", "recordings")
+        layout = (
+            "producer",
+            "files",
+            "hashes",
+            "keeps_frames",
+            "counts",
+            "frame_step",
+            "speakers",
+            "recordings",
+        )
         return manifest, {key: value for key, value in record.items() if key not in layout}
     raise InputError(
         f"this file is damaged ({cause}). Run again, with a new --out.", folder / MANIFEST
@@ -256,10 +301,21 @@ def _load(folder: Path) -> Run:
     gold = _load_gold(folder / "gold.npz") if "gold.npz" in manifest.files else None
     scores = json.loads((folder / "scores.json").read_bytes()) if gold else None
     run = Run(
-        corpus, graph, manifest.frame_step, clusters, record, gold, scores, folder, {}, outlines
+        corpus,
+        graph,
+        manifest.frame_step,
+        clusters,
+        record,
+        gold,
+        scores,
+        folder,
+        {},
+        outlines,
+        folder if (folder / FRAMES).is_dir() and manifest.keeps_frames else None,
     )
     # Format 1 has no hashes.
-    if run.counts != manifest.counts or any(
+    counted = ("utterances", "speech_seconds", "matches", "clusters", "fragments")
+    if any(run.counts[name] != manifest.counts[name] for name in counted) or any(
         u.recording >= len(corpus.recordings) for u in utterances
     ):
         raise InputError(f"this file {foreign}", folder / "graph.npz")

@@ -40,6 +40,8 @@ class ClusterSummary:
     """Whether most of those fragments lack a quarter or more of the word."""
     label: str | None = None
     """What a listener has named it."""
+    confidence: float | None = None
+    """From 0 to 1, and made without gold. Purer clusters have more."""
 
 
 class _Part(NamedTuple):
@@ -109,7 +111,8 @@ def summarise(
             for k in members:
                 main = transcription.main_word[k]
                 share = max(
-                    (p.end - p.start for p in parts[k] if label[p.token] == commonest), default=0
+                    (round(p.end - p.start, 6) for p in parts[k] if label[p.token] == commonest),
+                    default=0,
                 )
                 if share >= 0.5 or (main >= 0 and label[main] == commonest):
                     shares.append(share)

@@ -146,7 +146,7 @@ class LexiconLearner(Plugin):
             nearest = np.searchsorted(keys, own) % len(keys)
             unlisted = forms.score(bigrams, NEW_WORD_LENGTH_SHARE) + learned["new_word"]
             score = np.append(np.where(keys[nearest] == own, scores[nearest], unlisted), -np.inf)
-            return _core.best_cuts(score.astype(np.float32)[forms.strings.at])[1:]
+            return _core.viterbi(score.astype(np.float32)[forms.strings.at])[1:]
 
         def parse(transcript: Transcript) -> Flags:
             coded, ends = transcript.coded(learned["phones"]), transcript.final.copy()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..data import Ints, MatchGraph
-from ..graph import ranked_clusters
+from ..graph import linked, ranked_clusters
 from ..parallel.context import Context
 from ..plugin import contracts
 from ..plugin.protocols import Clusterer
@@ -16,7 +16,8 @@ def cluster_groups(
 ) -> Ints:
     """Gives each fragment's cluster, counted from 1 with the best first; 0 for one that stays
     alone."""
-    group = groups[graph.fragments[:, 0]]
+    # A piece without any edge is there for the full segmentation, and no clusterer sees it.
+    group = np.where(linked(graph), groups[graph.fragments[:, 0]], -1)
     count = int(group.max(initial=-1)) + 1
     labels, local = np.arange(len(group)), np.zeros(len(group), np.int64)
     edge_groups = members_by_key(group[graph.edges[:, 0]], count)

@@ -6,9 +6,9 @@ from ..data import Corpus, Ints
 
 
 def members_by_key(keys: Ints, count: int) -> list[Ints]:
-    """Gives, for each key below `count`, the places that hold it."""
+    """Gives, for each key from 0 up to `count`, the places that hold it."""
     order = np.argsort(keys, kind="stable")
-    return np.split(order, np.searchsorted(keys[order], np.arange(1, count)))[:count]
+    return np.split(order, np.searchsorted(keys[order], np.arange(count + 1)))[1:-1]
 
 
 def utterance_groups(corpus: Corpus, group_by: str) -> Ints:

@@ -66,9 +66,7 @@ def match_groups(
     lengths = frames.lengths
     sizes = [int(lengths[part].sum()) for part in parts]
     _announce(matcher, frames, sizes, context)
-    context = context.within(
-        matcher.identity(), context.seed, general.shuffle, groups, *vars(frames).values()
-    )
+    context = context.within(matcher.identity(), context.seed, general.shuffle, groups, frames)
     shared = matcher, frames
     if len(parts) == 1:
         # It runs here, so that the matcher's own blocks can go out to the workers.

@@ -84,6 +84,7 @@ def configure_evaluators(
     choices: Sequence[Choice], options: Options
 ) -> tuple[Stage[Evaluator], ...]:
     """An evaluator's options go by its name, whether it is given by name or as an instance."""
+    choices = [choices] if isinstance(choices, str) else choices
     names = [c if isinstance(c, str) else configure("evaluators", c, {}).name for c in choices]
     return tuple(
         configure("evaluators", choice, options.get(name, {}))

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import platformdirs
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 class SelfSupervised(Plugin):
     """One layer of a wav2vec 2.0, HuBERT or WavLM model, z-scored for each speaker."""
+
+    keep_frames: ClassVar[bool] = True
 
     model: str = "microsoft/wavlm-base-plus"
     """A name on the Hugging Face hub, or a folder."""

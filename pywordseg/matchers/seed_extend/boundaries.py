@@ -5,34 +5,36 @@ import numpy as np
 from ...audio.filters import dilated, shifted, smoothed, standardised
 from ...data import Floats, Reals
 from ...dtw.search import WarpingPaths
-from .space import Space, merit
+from .growth import merit
+from .space import Space
 
-# The weight of each cue.
+# The constants here were tuned on ljspeech, arctic-slt and mboshi-kouarata.
+# These are the weights of the cues.
 STOPPING, FEW_PASSING = 3.0, 0.8
 DIP, COMING_DIP, FALL, PAUSE_EDGE = 1.0, 0.3, 0.4, 0.7
 # A match's end says less than its start: words are often cut short.
 END_SHARE = 0.3
-# A match with this mean gain over this many seconds counts as one witness.
-WITNESS_GAIN, WITNESS_SECONDS, WITNESS_POWER = 0.15, 0.35, 2
-# The witnesses that the corpus's mean rate of stopping is worth, and that loudness is worth.
-PRIOR_WITNESSES, LOUDNESS_WITNESSES = 10, 50
+# A match with this mean gain over this many seconds counts as one observation.
+UNIT_GAIN, UNIT_SECONDS, UNIT_POWER = 0.15, 0.35, 2
+# The corpus's mean rate of stopping, and the loudness cues, have these pseudo-counts.
+RATE_PSEUDO_COUNT, LOUDNESS_PSEUDO_COUNT = 10, 50
 # In seconds: how far match edges are blurred, how far each way a dip's sides may lie, and the
 # stretch against which the number of passing matches is compared.
 BLUR, DIP_REACH, SURROUNDINGS = 0.028, 0.06, 0.12
-CARRIES = 2
+AVERAGING_ROUNDS = 2
 
 
 def match_weights(matches: WarpingPaths, step: float) -> Reals:
-    """Near 1, and more for the better matches."""
+    """Gives weights near 1, and more for the better matches."""
     merits = merit(matches, step)
     return np.sqrt((merits / np.median(merits)).clip(0, 4)) if len(merits) else merits
 
 
 def _match_cues(matches: WarpingPaths, count: int, step: float) -> tuple[Floats, Floats]:
     """A word's edge is where many of the matches that reach a frame stop. Also gives the number
-    of witnesses at each frame."""
+    of observations at each frame."""
     seconds = np.diff(matches.spans)[:, 0] * step
-    weights = (matches.gain / WITNESS_GAIN).clip(0, 3) ** WITNESS_POWER * seconds / WITNESS_SECONDS
+    weights = (matches.gain / UNIT_GAIN).clip(0, 3) ** UNIT_POWER * seconds / UNIT_SECONDS
     starts, ends = (
         np.bincount(matches.spans[:, side::2].ravel(), np.repeat(weights, 2), count + 1)[:count]
         for side in (0, 1)
@@ -41,7 +43,7 @@ def _match_cues(matches: WarpingPaths, count: int, step: float) -> tuple[Floats,
     reaching = dilated(passing, max(1, round(BLUR / step)))
     stopping = smoothed(starts + END_SHARE * ends, BLUR / step)
     stopping *= reaching.sum() / (stopping.sum() + 1e-9)
-    rate = (stopping + PRIOR_WITNESSES) / (reaching + PRIOR_WITNESSES)
+    rate = (stopping + RATE_PSEUDO_COUNT) / (reaching + RATE_PSEUDO_COUNT)
     logged = np.log1p(passing)
     trough = standardised(smoothed(logged, SURROUNDINGS / step) - logged)
     return STOPPING * np.log(rate) + FEW_PASSING * trough, smoothed(reaching, SURROUNDINGS / step)
@@ -66,13 +68,19 @@ def _loudness_cues(space: Space, level: Floats) -> Floats:
 
 
 def boundary_scores(space: Space, level: Floats, matches: WarpingPaths) -> Floats:
-    """Standardised. Scores are averaged along the matches' paths, so that a word's tokens are cut
-    alike, and an edge that is plain in one is found in the others."""
-    count, step = len(level), space.frames.step
-    weights = match_weights(matches, step)
-    scores, witnesses = _match_cues(matches, count, step)
+    """Gives each frame's standardised score."""
+    scores, counts = _match_cues(matches, len(level), space.frames.step)
     # A dip that many matches run straight through is a stop consonant inside a word.
-    scores += _loudness_cues(space, level) * LOUDNESS_WITNESSES / (LOUDNESS_WITNESSES + witnesses)
-    for _ in range(CARRIES):
+    scores += (
+        _loudness_cues(space, level) * LOUDNESS_PSEUDO_COUNT / (LOUDNESS_PSEUDO_COUNT + counts)
+    )
+    return shared_by_tokens(scores, matches, space.frames.step)
+
+
+def shared_by_tokens(scores: Floats, matches: WarpingPaths, step: float) -> Floats:
+    """Averages scores along the matches' paths, so that a word's tokens are cut alike, and an edge
+    that is plain in one is found in the others."""
+    weights = match_weights(matches, step)
+    for _ in range(AVERAGING_ROUNDS):
         scores = matches.average_along(scores, weights)
     return standardised(smoothed(scores, 0.01 / step)).clip(-3, 3.5)

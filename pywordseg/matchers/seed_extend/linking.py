@@ -2,34 +2,41 @@
 
 import numpy as np
 
-from ...data import Floats, Ints, MatchGraph, Reals, offsets_of, place_of
+from ...data import Floats, Ints, Reals, offsets_of, place_of
 from ...dtw.search import GainDtw
 from ...parallel.context import Context
 from ...storage.checkpoints import Arrays
-from .neighbours import embed, nearest
+from .neighbours import embed, nearest, nearest_in_other_voices
 from .parsing import Images
 from .space import Space
 
-NEIGHBOURS = 24
+# These were tuned together by a search over ljspeech (clean and under five conditions), arctic-slt,
+# mboshi-kouarata and librispeech. benchmarks/tune.py tries others.
+NEIGHBOURS, OTHER_VOICES = 24, 12
 PAIRS_PER_BLOCK = 32_768
 # A piece's image falls on another piece if their edges differ by less than this share of it.
 MISFIT = 0.4
 # A link's score is its mean gain, times a power of its length in units of this many seconds.
-UNIT_LENGTH, LENGTH_POWER = 0.3, 0.75
+UNIT_LENGTH, LENGTH_POWER = 0.3, 0.62
 # A held vowel matches too easily, so the score is scaled by this power of the pieces' variety.
-VARIETY = 0.3
-# It loses this share of what it lacks of the best score that its two pieces have.
-RIVALRY = 0.65
-# The score that a link needs rises by this share of the background, up to a limit.
-CROWDING, BACKGROUND_RANK, HIGHEST_BACKGROUND = 0.3, 8, 0.12
+VARIETY = 0.7
+# It loses this share of its margin to the best score that its two pieces have.
+MARGIN_WEIGHT = 0.52
+# Two voices never sound as alike as one, so a link across voices gains this much.
+ACROSS_BONUS = 0.035
+# A link needs this score, this share of the corpus's background score, and this much for each
+# factor of e in the number of voices over two.
+LEAST_SCORE, BACKGROUND_WEIGHT, PER_VOICES = 0.114, 0.22, 0.03
+BACKGROUND_RANK, HIGHEST_BACKGROUND, MOST_VOICES = 8, 0.16, 8
 # Similarity climbs from 0 to 1 over this range of scores.
-SIMILARITY_RANGE = 0.22
+SIMILARITY_RANGE = 0.17
 
 
-def _candidates(space: Space, pieces: Ints, images: Images, context: Context) -> Ints:
-    """Pairs of pieces, sorted by the second: near neighbours, and the two ends of matches."""
+def _candidates(space: Space, pieces: Ints, voices: Ints, images: Images, context: Context) -> Ints:
+    """Gives pairs of pieces, sorted by the second: near neighbours, and the two ends of matches."""
     points = embed(space.vectors, pieces, context)
-    found = nearest(points, 1, range(NEIGHBOURS + 1), context)
+    found = nearest(points, points, range(NEIGHBOURS + 1), context)
+    found = np.hstack([found, nearest_in_other_voices(points, voices, 1, OTHER_VOICES, context)])
     source, image, _ = images
     target = (place_of(image.sum(axis=1) // 2, pieces[:, 0])).clip(0)
     fits = abs(pieces[target] - image).sum(axis=1) < MISFIT * np.diff(pieces)[target, 0]
@@ -41,7 +48,7 @@ def _candidates(space: Space, pieces: Ints, images: Images, context: Context) ->
 
 
 def _variety(vectors: Floats, pieces: Ints) -> Reals:
-    """How far each piece's frames spread around their mean, against the median piece."""
+    """Gives how far each piece's frames spread around their mean, against the median piece."""
     edges = pieces.ravel()
     sums = np.add.reduceat(vectors, edges[edges < len(vectors)])[::2]
     spread = (1 - np.square(sums / np.diff(pieces)).sum(axis=1)).clip(1e-3)
@@ -49,7 +56,7 @@ def _variety(vectors: Floats, pieces: Ints) -> Reals:
 
 
 def _background(edges: Ints, score: Reals, pieces: int) -> float:
-    """The median piece's score with its BACKGROUND_RANK-th best candidate. It grows with the
+    """Gives the median piece's score with its BACKGROUND_RANK-th best candidate. It grows with the
     corpus, as wrong neighbours come nearer."""
     ends, scores = edges.ravel(), np.repeat(score, 2)
     order = np.lexsort((-scores, ends))
@@ -63,13 +70,24 @@ def _align(shared: tuple[GainDtw, Ints, Ints], first: int, _: Context) -> Arrays
     return {"gain": dtw.align_whole(pieces[edges[first : first + PAIRS_PER_BLOCK]])}
 
 
+def _least_score(edges: Ints, score: Reals, voices: Ints) -> float:
+    """Wrong neighbours come nearer in a large corpus, and are likelier among many voices."""
+    background = np.clip(_background(edges, score, len(voices)), 0, HIGHEST_BACKGROUND)
+    # A voice with little speech counts for little.
+    effective = len(voices) ** 2 / np.square(np.bincount(voices)).sum()
+    crowd = np.log(np.clip(effective, 2, MOST_VOICES) / 2)
+    return float(LEAST_SCORE + BACKGROUND_WEIGHT * background + PER_VOICES * crowd)
+
+
 def link_pieces(
-    space: Space, pieces: Ints, images: Images, least: float, context: Context
-) -> MatchGraph:
-    """The graph of the links that score over `least`. A distortion is one less the mean gain."""
+    space: Space, pieces: Ints, images: Images, extra: float, context: Context
+) -> tuple[Ints, Reals, Reals]:
+    """Gives the links that score `extra` over what the corpus asks for, as pairs of pieces,
+    distortions and similarities. A distortion is one less the mean gain."""
     if len(pieces) < 2:
-        return MatchGraph.join([])
-    edges = _candidates(space, pieces, images, context)
+        return np.zeros((0, 2), np.int64), np.zeros(0), np.zeros(0)
+    voices = space.frames.speakers[space.frames.utterance_of(pieces[:, 0])]
+    edges = _candidates(space, pieces, voices, images, context)
     shared, firsts = (space.dtw(0), pieces, edges), range(0, len(edges) + 1, PAIRS_PER_BLOCK)
     gain = np.concatenate(
         [part["gain"] for part in context.blocks("links", _align, shared, firsts)]
@@ -78,16 +96,10 @@ def link_pieces(
     seconds = np.diff(pieces)[edges, 0].mean(axis=1) * space.frames.step
     score = gain * (seconds / UNIT_LENGTH) ** LENGTH_POWER
     score *= _variety(space.vectors, pieces)[edges].mean(axis=1) ** VARIETY
-    best = np.full(len(pieces), -1.0)
+    least, best = _least_score(edges, score, voices) + extra, np.full(len(pieces), -1.0)
     for end in edges.T:
         np.maximum.at(best, end, score)
-    score -= RIVALRY * (best[edges].mean(axis=1) - score)
-    least += CROWDING * float(
-        np.clip(_background(edges, score, len(pieces)), 0, HIGHEST_BACKGROUND)
-    )
+    score -= MARGIN_WEIGHT * (best[edges].mean(axis=1) - score)
+    score += ACROSS_BONUS * (voices[edges[:, 0]] != voices[edges[:, 1]])
     kept = score > least
-    linked, renumbered = np.unique(edges[kept], return_inverse=True)
-    utterance = space.frames.utterance_of(pieces[linked, 0])
-    fragments = np.column_stack([utterance, pieces[linked] - space.frames.offsets[utterance, None]])
-    similarity = ((score[kept] - least) / SIMILARITY_RANGE).clip(0, 1)
-    return MatchGraph(fragments, renumbered.reshape(-1, 2), 1 - gain[kept], similarity)
+    return edges[kept], 1 - gain[kept], ((score[kept] - least) / SIMILARITY_RANGE).clip(0, 1)

@@ -12,18 +12,21 @@ from ...dtw.search import unit
 from ...parallel.context import Context
 from ...storage.checkpoints import Arrays
 from ...storage.memmap import pieces, release
-from .space import BLOCK, in_blocks, principal_axes, sample_of
+from .blocks import BLOCK, in_blocks, principal_axes, sample_of
 
+# These trade recall for speed, and were tuned on arctic-slt and mboshi-kouarata.
 PARTS = 6
 DIMS = 64
 SAMPLE = 6000
 # Fewer comparisons than this are made exactly; an index would cost more than it saves.
 MOST_EXACT = 30_000_000
 PROBES = 4
+# Voices are dealt out to this many indexes, and each query searches all but its own.
+SHARDS = 4
 
 
 def _pooled(vectors: Floats, spans: Ints) -> Floats:
-    """Each span's summed vectors in each of its equal parts."""
+    """Gives each span's summed vectors in each of its equal parts."""
     cuts = np.rint(spans[:, :1] + np.diff(spans) * np.linspace(0, 1, PARTS + 1)).astype(np.int64)
     first, lengths = cuts[:, :-1], np.maximum(np.diff(cuts), 1)
     # Three frames stand for a part: neighbouring frames are much alike.
@@ -32,7 +35,7 @@ def _pooled(vectors: Floats, spans: Ints) -> Floats:
 
 
 def embed(vectors: Floats, spans: Ints, context: Context) -> Floats:
-    """One unit vector a span: its pooled parts' principal components, half whitened."""
+    """Gives a unit vector for each span: its pooled parts' principal components, half whitened."""
     sample = _pooled(vectors, spans[sample_of(len(spans), SAMPLE, context)])
     release(vectors)
     mean = sample.mean(axis=0)
@@ -97,8 +100,24 @@ def _search_all(
     return (block["found"] for block in context.blocks("neighbours", _search, shared, firsts))
 
 
-def nearest(points: Floats, every: int, ranks: Sequence[int], context: Context) -> Ints:
-    """For every so many points, those at these ranks of nearness; -1 where there are too few."""
-    queries = points[::every]
+def nearest(points: Floats, queries: Floats, ranks: Sequence[int], context: Context) -> Ints:
+    """Gives the points at these ranks of nearness to each query; -1 where there are too few."""
     index = _index(points, len(queries), context)
     return np.concatenate([*_search_all(index, queries, ranks, context)])
+
+
+def nearest_in_other_voices(
+    points: Floats, voices: Ints, every: int, count: int, context: Context
+) -> Ints:
+    """Gives about `count` points of other voices for every so many points, and -1 in place of any
+    that are lacking. A voice's own points would crowd them out of one list."""
+    shard = np.unique(voices, return_inverse=True)[1] % SHARDS
+    shards, queries = int(shard.max()) + 1, points[::every]
+    each = -(-count // max(shards - 1, 1))
+    found = np.full((len(queries), shards * each if shards > 1 else 0), -1)
+    for k in range(shards if shards > 1 else 0):
+        own, asking = np.flatnonzero(shard == k), shard[::every] != k
+        if asking.any():
+            near = nearest(points[own], queries[asking], range(each), context.within("voices", k))
+            found[asking, k * each : (k + 1) * each] = np.where(near < 0, -1, own[near])
+    return found

@@ -15,9 +15,10 @@ from ...storage.memmap import release
 from .boundaries import match_weights
 from .space import Space
 
-# In seconds: the least gap between possible cuts, how far a piece may stick out of a match that
-# carries it, and the shortest and longest piece.
-CUT_SPACING, OVERHANG, SHORTEST, LONGEST = 0.02, 0.04, 0.14, 1.2
+# The constants here were tuned on ljspeech, arctic-slt and mboshi-kouarata.
+# These are seconds: the least gap between possible cuts, how far a piece may stick out of a match
+# that carries it, and the longest piece.
+CUT_SPACING, OVERHANG, LONGEST = 0.02, 0.04, 1.2
 MOST_CUTS_INSIDE = 16
 # A piece scores for its end's boundary score, for its length, and for its votes, less a fee.
 BOUNDARY_WEIGHT, FEE = 3.0, 1.5
@@ -78,7 +79,7 @@ class Projector:
 
 
 def _possible_cuts(space: Space, scores: Floats) -> tuple[Ints, Flags]:
-    """The peaks of the scores, and the edges of utterances and pauses, which force a cut."""
+    """Gives the peaks of the scores, and the edges of utterances and pauses, which force a cut."""
     spacing = space.frames.count(CUT_SPACING)
     forced = np.diff(space.ignored, prepend=False, append=False)
     forced[space.frames.offsets] = True
@@ -87,15 +88,31 @@ def _possible_cuts(space: Space, scores: Floats) -> tuple[Ints, Flags]:
     return cuts, forced[cuts]
 
 
-def parse(space: Space, scores: Floats, projector: Projector, word_length: float) -> Ints:
-    """The pieces' spans, in order. Each round's pieces vote for the spans that the matches carry
-    them to, so that a frequent word comes to be cut the same way everywhere."""
+class Lengths(NamedTuple):
+    """The seconds that a word typically lasts, and that it lasts at least."""
+
+    typical: float
+    shortest: float
+
+
+def words_among(pieces: Ints, frames: Frames, lengths: Lengths) -> Flags:
+    """Says which pieces are of a length to be linked."""
+    sizes = np.diff(pieces)[:, 0]
+    return np.asarray((sizes >= frames.count(lengths.shortest)) & (sizes <= frames.count(LONGEST)))
+
+
+def parse(space: Space, scores: Floats, projector: Projector, lengths: Lengths) -> Ints:
+    """Cuts all speech into pieces by the Viterbi algorithm, and gives their spans in order. Each
+    round's pieces vote for the spans that the matches carry them to, so that a frequent word comes
+    to be cut the same way everywhere."""
     frames = space.frames
     cuts, forced = _possible_cuts(space, scores)
     count, width = len(cuts) - 1, MOST_CUTS_INSIDE
     ends = np.minimum(np.arange(count)[:, None] + np.arange(1, width + 1), count)
     seconds = ((cuts[ends] - cuts[:-1, None]) * frames.step).astype(np.float32)
-    prior = np.maximum(-0.5 * (np.log(seconds / word_length) / LENGTH_SPREAD) ** 2, WORST_LENGTH)
+    prior = np.maximum(
+        -0.5 * (np.log(seconds / lengths.typical) / LENGTH_SPREAD) ** 2, WORST_LENGTH
+    )
     prior += BOUNDARY_WEIGHT * np.where(forced, 0, scores.take(cuts, mode="clip"))[ends] - FEE
     passed = np.cumsum(forced)
     forbidden = (passed[ends - 1] > passed[:-1, None]) | (seconds > LONGEST)
@@ -111,16 +128,15 @@ def parse(space: Space, scores: Floats, projector: Projector, word_length: float
         return np.bincount(arcs, weights[fits], count * width).reshape(-1, width).astype(np.float32)
 
     def best_pieces(votes: Floats) -> Ints:
-        chosen = cuts[_core.best_cuts(prior + VOTE_WEIGHT * seconds * np.log1p(votes / VOTE_UNIT))]
+        chosen = cuts[_core.viterbi(prior + VOTE_WEIGHT * seconds * np.log1p(votes / VOTE_UNIT))]
         pieces = np.column_stack([chosen[:-1], chosen[1:]])
-        lengths = np.diff(chosen)
-        fits = (lengths >= frames.count(SHORTEST)) & (lengths <= frames.count(LONGEST))
-        return pieces[fits & ~space.ignored[chosen[:-1]]]
+        return pieces[~space.ignored[chosen[:-1]]]
 
     own_votes = np.repeat(MATCH_VOTE * np.sqrt(projector.weights), 2)
     whole_matches = tally(projector.matches.spans.reshape(-1, 2), own_votes)
     # Whole matches vote too, but not at first, or a frequent phrase would swallow its words.
     pieces = best_pieces(np.zeros_like(prior))
     for _ in range(ROUNDS):
-        pieces = best_pieces(whole_matches + tally(*projector(pieces)[1:]))
+        images = projector(pieces[words_among(pieces, frames, lengths)])
+        pieces = best_pieces(whole_matches + tally(images.span, images.weight))
     return pieces

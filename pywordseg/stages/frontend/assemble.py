@@ -9,23 +9,26 @@ import numpy as np
 
 from ...audio.duplicates import Copy, find_copies
 from ...audio.level import ENVELOPE_STEP, OUTLINE_PARTS, outline
+from ...audio.sound_types import MUSIC, NOISE, SPEECH, SoundTypes
 from ...corpus.problems import report_problems
 from ...corpus.survey import Survey
-from ...data import Corpus, Floats, Frames, Utterance, offsets_of
+from ...data import Corpus, Flags, Floats, Frames, Utterance, offsets_of
 from ...errors import Problem, some, warn
 from ...parallel.context import Context
-from ...plugin.protocols import Features, Fingerprints, UsesProcesses
+from ...plugin.protocols import ExtractsMany, Features, Fingerprints, UsesProcesses
 from ...plugin.stage import Stage
 from ...spans import Cover
 from ...storage.checkpoints import UNSETTLED
 from ...storage.checksums import digest
 from ...storage.memmap import Pile
 from ..settings import Settings
+from ..voices import voices
 from .chunks import plan
 from .extract import Chunk, extract_chunks
 
 # A helper process takes as long to start as half of this much audio takes to process.
 SECONDS_PER_PROCESS = 900
+MUSIC_WORTH_NAMING, VOICELESS = 5.0, 0.95
 
 
 class Speech(NamedTuple):
@@ -56,6 +59,12 @@ def _key(batch: list[Chunk], features: Stage[Features]) -> str:
     return digest(marks, spans, [chunk._replace(planned=()) for chunk in batch])
 
 
+def _not_speech(types: SoundTypes) -> Flags:
+    """Annotated utterances that have next to no voice are whispered, or are a stand-in's."""
+    is_voiceless = np.count_nonzero(types == NOISE) > VOICELESS * len(types)
+    return np.asarray(types == MUSIC if is_voiceless else types != SPEECH)
+
+
 def _processes(found: Survey, features: Stage[Features]) -> int:
     if isinstance(features.plugin, UsesProcesses) and features.plugin.helper_processes:
         return max(int(found.corpus.speech_seconds / SECONDS_PER_PROCESS), 1)
@@ -66,7 +75,9 @@ def _extract_all(
     found: Survey, chosen: Settings, context: Context
 ) -> tuple[_Extracted, dict[int, Problem]]:
     """Also gives the problem of each recording that failed to decode."""
-    features, batches = chosen.features, plan(found, chosen.speech.max_utterance, context)
+    features = chosen.features
+    packed = isinstance(features.plugin, ExtractsMany)
+    batches = plan(found, chosen.speech.max_utterance, packed, context)
     results = context.within(features.identity(), chosen.speech.model_dump()).blocks(
         "Extracting features",
         extract_chunks,
@@ -78,14 +89,14 @@ def _extract_all(
     )
     expected = found.corpus.speech_seconds / features.plugin.step + 2 * len(found.corpus.utterances)
     values, levels = Pile(int(expected), context.checkpoints.folder), [np.zeros(0, np.float32)]
-    utterances, lengths, envelopes = [], [], []
+    utterances, lengths, envelopes, types, music = [], [], [], [np.zeros(0, np.int8)], 0.0
     problems: dict[int, Problem] = {}
     for arrays, batch in zip(results, batches, strict=True):
         for chunk, message in zip(batch, arrays.get(UNSETTLED, ()), strict=False):
             if message:
                 problem = Problem(str(message), chunk.recording.path)
                 problems.setdefault(chunk.planned[0].recording, problem)
-        rows = arrays["utterances"]
+        rows, music = arrays["utterances"], music + float(arrays["music"])
         for place, k, start, end, length, _ in rows.tolist():
             utterances.append(batch[int(place)].planned[int(k)]._replace(start=start, end=end))
             lengths.append(int(length))
@@ -94,6 +105,7 @@ def _extract_all(
                 raise features.fault("gave frames of different widths.")
             values.add(arrays["values"])
             levels.append(arrays["loudness"])
+            types.append(arrays["types"])
             envelopes += np.split(arrays["envelope"], np.cumsum(rows[:-1, 5], dtype=np.int64))
     corpus = Corpus(found.corpus.recordings, tuple(utterances))
     frames = Frames(
@@ -103,7 +115,13 @@ def _extract_all(
         corpus.speaker_index,
         np.concatenate(levels),
         features.name,
+        _not_speech(np.concatenate(types)),
     )
+    if music >= MUSIC_WORTH_NAMING:
+        warn(
+            f"{music:.0f} s of sound hold their pitch as music does, and are left out. If that is "
+            "speech or song, use --set speech.voiced_only=false."
+        )
     return _Extracted(corpus, frames, envelopes), problems
 
 
@@ -178,7 +196,7 @@ def extract_speech(found: Survey, chosen: Settings, context: Context) -> Speech:
     )
     return Speech(
         corpus,
-        replace(frames, speakers=corpus.speaker_index),
+        replace(frames, speakers=voices(corpus, frames)),
         np.array([outline(levels) for levels in envelopes], np.float32).reshape(-1, OUTLINE_PARTS),
         found.skipped | {recordings[k].path or Path(): why for k, why in reasons.items()},
         {recordings[k].id: cover for k, cover in copied.items()},

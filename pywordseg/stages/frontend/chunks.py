@@ -16,7 +16,9 @@ from ...parallel.context import Context
 from .extract import Chunk
 
 CHUNK_SECONDS = 600
-BATCH_SECONDS = 60
+# A batch holds this many seconds of audio. Features that pack clips together waste less in a large
+# one.
+BATCH_SECONDS, PACKED_BATCH_SECONDS = 60, 400
 # A chunk ends in the quietest of the stretches of this many hops, within this many seconds.
 QUIET_HOPS, PROBE_SECONDS = 40, 15
 HOP = SAMPLE_RATE // 100
@@ -63,7 +65,7 @@ def _chunks(
             yield Chunk(recording, own, detect and has_audio, first or 0, end, level)
 
 
-def plan(found: Survey, longest: float, context: Context) -> list[list[Chunk]]:
+def plan(found: Survey, longest: float, packed: bool, context: Context) -> list[list[Chunk]]:
     """Gives batches of chunks. An annotated utterance of up to `longest` seconds stays whole."""
     planned = defaultdict(list)
     for utterance in found.corpus.utterances:
@@ -74,7 +76,7 @@ def plan(found: Survey, longest: float, context: Context) -> list[list[Chunk]]:
         for chunk in _chunks(found.corpus.recordings[k], own, detect, longest, context):
             if chunk.seconds > room:
                 batches.append([])
-                room = BATCH_SECONDS
+                room = PACKED_BATCH_SECONDS if packed else BATCH_SECONDS
             batches[-1].append(chunk)
             room -= chunk.seconds
     return batches

@@ -1,13 +1,17 @@
 """One pass over a chunk of a recording: decodes it, cuts it into utterances and extracts their
 features."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...audio import decode
+from ...audio.filters import dilated, resampled, runs
 from ...audio.level import ENVELOPE_STEP, envelope, loudness
+from ...audio.sound_types import MUSIC, SPEECH, SoundTypes, sound_types
 from ...audio.vad import Vad
 from ...data import SAMPLE_RATE, Clip, Floats, Recording, Utterance
 from ...errors import InputError
@@ -17,6 +21,9 @@ from ...plugin.protocols import Features
 from ...plugin.stage import Stage
 from ...spans import overlap
 from ...storage.checkpoints import UNSETTLED, Arrays
+
+# An utterance keeps this many seconds of the pause at each end, for its edge frames' windows.
+MARGIN = 0.05
 
 
 class Chunk(NamedTuple):
@@ -74,34 +81,80 @@ def _annotated(chunk: Chunk, vad: Vad) -> Iterator[tuple[int, int, Floats]]:
                 yield k, _samples(utterance)[0] + first, samples[first:end]
 
 
+class _Part(NamedTuple):
+    """An utterance before its features are extracted."""
+
+    chunk: int
+    planned: int
+    clip: Clip
+    envelope: Floats
+    types: SoundTypes
+
+
+def _split_at_pauses(part: _Part, vad: Vad) -> Iterator[_Part]:
+    """Noise and music part a detected utterance as silence does, and are cut off its ends."""
+    margin, hop = round(MARGIN / ENVELOPE_STEP), round(ENVELOPE_STEP * SAMPLE_RATE)
+    spoken, reach = part.types == SPEECH, round(vad.min_pause / ENVELOPE_STEP / 2)
+    for first, end in runs(dilated(spoken, reach)):
+        own = first + np.flatnonzero(spoken[first:end])
+        if len(own) * ENVELOPE_STEP >= vad.min_utterance:
+            kept = slice(max(own[0] - margin, first), min(own[-1] + 1 + margin, end))
+            samples = part.clip.samples[kept.start * hop : kept.stop * hop]
+            start = (round(part.clip.start * SAMPLE_RATE) + int(kept.start) * hop) / SAMPLE_RATE
+            clip = Clip(samples, part.clip.recording, start)
+            yield part._replace(clip=clip, envelope=part.envelope[kept], types=part.types[kept])
+
+
+def _parts(place: int, chunk: Chunk, vad: Vad, context: Context) -> tuple[list[_Part], float]:
+    """Also gives the seconds of music."""
+    parts: list[_Part] = []
+    music = 0.0
+    judged = vad.voiced_only and chunk.recording.path and decode.is_audio(chunk.recording.path)
+    for k, first, samples in (
+        _detected(chunk, vad, context) if chunk.detect else _annotated(chunk, vad)
+    ):
+        context.stop_if_asked()
+        if len(samples):
+            levels = envelope(samples)
+            types = sound_types(samples, levels) if judged else np.zeros(len(levels), np.int8)
+            part = _Part(
+                place, k, Clip(samples, chunk.recording, first / SAMPLE_RATE), levels, types
+            )
+            parts += _split_at_pauses(part, vad) if chunk.detect and judged else [part]
+            music += np.count_nonzero(types == MUSIC) * ENVELOPE_STEP
+    return sorted(parts, key=lambda part: part.clip.start), music
+
+
 def extract_chunks(
     shared: tuple[Vad, Stage[Features]], batch: Sequence[Chunk], context: Context
 ) -> Arrays:
     """Gives `utterances` as rows of chunk, planned utterance, start, end, frames and envelope
-    frames; their `values`, `loudness` and `envelope`; and why any chunk cannot be read."""
+    frames; their `values`, `loudness`, sound `types` and `envelope`; the seconds of `music`; and
+    why any chunk cannot be read."""
     vad, features = shared
-    step, nothing = features.plugin.step, np.zeros(0, np.float32)
-    rows, errors = [], [""] * len(batch)
+    parts: list[_Part] = []
+    step, music, errors = features.plugin.step, 0.0, [""] * len(batch)
     for place, chunk in enumerate(batch):
-        own = []
         try:
-            clips = _detected(chunk, vad, context) if chunk.detect else _annotated(chunk, vad)
-            for k, first, samples in clips:
-                context.stop_if_asked()
-                clip = Clip(samples, chunk.recording, first / SAMPLE_RATE)
-                if len(samples) < step * SAMPLE_RATE:
-                    continue
-                if len(values := contracts.extract(features, clip)):
-                    levels = loudness(samples, len(values), step)
-                    fine = levels if step == ENVELOPE_STEP else envelope(samples)
-                    row = place, k, clip.start, clip.end, len(values), len(fine)
-                    own.append((row, values, levels, fine))
+            own, seconds = _parts(place, chunk, vad, context)
         except InputError as error:
-            own, errors[place] = [], error.problem.message
-        rows += sorted(own, key=lambda row: row[0][2])
-    if len({row[1].shape[1] for row in rows}) > 1:
-        raise features.fault("gave frames of different widths.")
-    arrays = {"utterances": np.array([row[0] for row in rows], np.float64).reshape(-1, 6)}
-    for column, name in enumerate(("values", "loudness", "envelope"), 1):
-        arrays[name] = np.concatenate([row[column] for row in rows] or [nothing])
+            errors[place] = error.problem.message
+            continue
+        parts += [part for part in own if part.clip.end - part.clip.start >= step]
+        music += seconds
+    rows = []
+    columns: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    extracted = contracts.extract_all(features, [part.clip for part in parts], context)
+    for (place, k, clip, levels, types), values in zip(parts, extracted, strict=True):
+        if count := len(values):
+            rows.append((place, k, clip.start, clip.end, count, len(levels)))
+            is_envelope = step == ENVELOPE_STEP and count == len(levels)
+            columns["values"].append(values)
+            columns["loudness"].append(
+                levels if is_envelope else loudness(clip.samples, count, step)
+            )
+            columns["types"].append(resampled(types, ENVELOPE_STEP, count, step))
+            columns["envelope"].append(levels)
+    arrays = {name: np.concatenate(column) for name, column in columns.items()}
+    arrays |= {"utterances": np.array(rows, np.float64).reshape(-1, 6), "music": np.array(music)}
     return arrays | ({UNSETTLED: np.array(errors)} if any(errors) else {})
