@@ -43,6 +43,8 @@ from .errors import Problem as Problem
 from .errors import PywordsegError as PywordsegError
 from .errors import WorkerError as WorkerError
 from .features.cmvn import z_scores as z_scores
+from .features.whisper.packing import encode_in_windows as encode_in_windows
+from .features.whisper.packing import without_positions as without_positions
 from .graph import conflate as conflate
 from .parallel.context import Context as Context
 from .phonotactics.induction import SoundClasses as SoundClasses

@@ -1,40 +1,31 @@
 """Finds a spoken example everywhere in a corpus."""
 
-import re
 from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ..audio import decode
-from ..audio.level import loudness
-from ..corpus.recording_index import RecordingIndex
-from ..data import SAMPLE_RATE, Clip, Corpus, Floats, Ints, Recording
+from ..corpus.survey import Survey
+from ..data import Corpus, Ints, Recording
 from ..dtw.query import Ranker
-from ..errors import InputError, OptionError, some
-from ..formats.text import BadLine, parse_span
-from ..graph import centrality, lexicon_order
+from ..errors import OptionError
 from ..parallel.context import Context
-from ..plugin.stage import Choice
+from ..plugin.stage import Choice, configure_as_recorded
 from ..results import clips
-from ..results.run import Run
-from ..stages import settings
+from ..results.run import MANIFEST, Run, kept_frames
+from ..spans import Cover
+from ..stages.frontend.assemble import Speech
 from ..stages.frontend.clips import with_clips
+from ..stages.settings import Settings, resolve
 from . import pipeline
-from .finished_run import require_cluster, reviewed
+from .finished_run import opened
 from .keywords import CorpusKeywords
-from .paths import Paths, StrPath, as_paths
+from .paths import Paths
+from .queries import Example, Query, examples_of, run_of
 from .workspace import working
 
-SHORTEST, LONGEST = 0.08, 20.0
-MOST_EXAMPLES = 5
-# The ends of a clip are silence where they are this many decibels under its loudest part.
-SILENCE_DEPTH = 30.0
-# Features need some audio on both sides of a span.
-MARGIN = 0.1
-
-Query = StrPath | tuple[Run | StrPath, int]
+SELECTING = ("segments", "speakers", "tiers", "channel", "offset", "detect_rest")
 
 
 class Hit(NamedTuple):
@@ -47,117 +38,92 @@ class Hit(NamedTuple):
     distortion: float
 
 
-class _Example(NamedTuple):
-    clip: Clip
-    start: float
-    end: float
-    speaker: str | None
-
-
-def _require_length(query: object, seconds: float) -> None:
-    if not SHORTEST <= seconds <= LONGEST:
-        raise InputError(
-            f"{query} has {seconds:.2f} s of sound. A query needs {SHORTEST} to {LONGEST} s."
-        )
-
-
-def _from_file(path: Path) -> _Example:
-    _require_length(path, duration := decode.read_header(path).duration)
-    samples = np.concatenate(list(decode.read_blocks(path)))
-    levels = loudness(samples, len(samples) * 100 // SAMPLE_RATE, 0.01)
-    loud = np.flatnonzero(levels > max(levels.max() - SILENCE_DEPTH, -90)) / 100
-    start, end = (loud[0], loud[-1] + 0.01) if len(loud) else (0, 0)
-    _require_length(path, end - start)
-    return _Example(Clip(samples, Recording(path.stem, path, duration), 0), start, end, None)
-
-
-def _excerpts(
-    corpus: Corpus,
-    stretches: list[clips.Stretch],
-    speakers: list[str | None],
-    files: dict[int, Path],
-    context: Context,
-) -> list[_Example]:
-    wide = [
-        s._replace(
-            start=max(s.start - MARGIN, 0),
-            end=min(s.end + MARGIN, corpus.recordings[s.recording].duration),
-        )
-        for s in stretches
+def _speech_of(run: Run, settings: Settings, context: Context) -> Speech:
+    """Gives a run's utterances with the frames that it kept, or else with new ones."""
+    is_own = settings.features.record() == run.record["options"]["features"]
+    if is_own and (frames := kept_frames(run)) is not None:
+        return Speech(run.corpus, frames, np.zeros(0, np.float32), {}, {})
+    corpus = run.corpus
+    if clips.has_audio(corpus):
+        files = clips.locate(run, range(len(corpus.recordings)), (), context)
+        found = tuple(r._replace(path=files[k]) for k, r in enumerate(corpus.recordings))
+        corpus = Corpus(found, corpus.utterances)
+    return pipeline.extract(pipeline.Surveyed(Survey(corpus, {}, {}, []), None), settings, context)[
+        0
     ]
 
-    def example(k: int, samples: Floats) -> _Example:
-        clip = Clip(samples, corpus.recordings[wide[k].recording], wide[k].start)
-        return _Example(clip, stretches[k].start, stretches[k].end, speakers[k])
 
-    if not clips.has_audio(corpus):
-        return [
-            example(k, np.zeros(round((s.end - s.start) * SAMPLE_RATE), np.float32))
-            for k, s in enumerate(wide)
-        ]
-    return clips.read_stretches(files, wide, example, context)
-
-
-def _from_cluster(
-    source: Run | StrPath, cluster: int, folders: Paths, context: Context
-) -> list[_Example]:
-    require_cluster(run := reviewed(source, None), cluster)
-    merit = centrality(run.clusters, run.graph)[lexicon_order(run.graph.fragments, run.clusters)]
-    rows = sorted(run.lexicon.clusters[cluster], key=lambda row: -merit[row])[:MOST_EXAMPLES]
-    stretches, utterances = clips.stretches_of(run.lexicon), run.corpus.utterances
-    speakers: list[str | None] = [utterances[k].speaker for k in run.lexicon.utterance[rows]]
-    wanted = [stretches[row].recording for row in rows] if clips.has_audio(run.corpus) else []
-    files = clips.locate(run, wanted, as_paths(folders), context)
-    return _excerpts(run.corpus, [stretches[row] for row in rows], speakers, files, context)
-
-
-def _from_span(name: str, times: str, corpus: Corpus, context: Context) -> list[_Example]:
-    try:
-        start, end = parse_span(times.split("-")[0], times.split("-")[1])
-        index = RecordingIndex(corpus.recordings).find(name, Path())
-    except BadLine as error:
-        raise InputError(f"In the query, {error}") from None
-    if index is None:
-        ids = some(recording.id for recording in corpus.recordings)
-        raise InputError(f"The corpus has no recording '{name}'. It has {ids}.")
-    if end > (last := corpus.recordings[index].duration) + MARGIN:
-        raise InputError(f"The query ends at {end} s, and {name} at {last:.2f} s.")
-    _require_length("The query", min(end, last) - start)
-    own = [u for u in corpus.utterances if u.recording == index and u.start < end and start < u.end]
-    stretch = clips.Stretch(index, own[0].channel if own else 0, start, min(end, last))
-    files = {index: corpus.recordings[index].path or Path()}
-    return _excerpts(corpus, [stretch], [own[0].speaker if own else None], files, context)
-
-
-def _examples(query: Query, corpus: Corpus, folders: Paths, context: Context) -> list[_Example]:
-    if isinstance(query, tuple):
-        return _from_cluster(*query, folders, context)
-    if Path(query).is_file():
-        return [_from_file(Path(query))]
-    if span := re.fullmatch(r"(.+):([\d.,]+-[\d.,]+)", str(query)):
-        return _from_span(span[1], span[2], corpus, context)
-    if cluster := re.fullmatch(r"(.+):(\d+)", str(query)):
-        return _from_cluster(cluster[1], int(cluster[2]), folders, context)
-    raise InputError(
-        f"The query {query} is no audio file, no RECORDING:START-END and no RUN:CLUSTER."
+def _has_all_of(run: Run, found: Survey, settings: Settings) -> bool:
+    """Whether a run's utterances are those that a search of this corpus would use."""
+    now, then = settings.record(), run.record["options"]
+    theirs = {(r.id, r.sha256) for r in run.corpus.recordings}
+    return theirs == {(r.id, r.sha256) for r in found.corpus.recordings} and all(
+        now[name] == then.get(name, now[name]) for name in (*SELECTING, "speech")
     )
 
 
-def _own_voice(example: _Example, corpus: Corpus, voices: Ints) -> list[int]:
-    """Gives the voice of the example's speaker in its recording, if the corpus has that."""
-    for utterance, voice in zip(corpus.utterances, voices.tolist(), strict=True):
-        recording = corpus.recordings[utterance.recording]
-        if (recording.sha256, utterance.speaker) == (
-            example.clip.recording.sha256,
-            example.speaker,
+def _is_same(first: Recording, second: Recording) -> bool:
+    """The recordings in one archive of features share its hash."""
+    return first.sha256 == second.sha256 and (first.id == second.id or first.path != second.path)
+
+
+def _place(example: Example, speech: Speech) -> tuple[int | None, Ints | None]:
+    """Gives the voice of an example from the searched recordings, and its frames if it lies in one
+    utterance."""
+    (corpus, frames, *_), voice = speech, None
+    for k, u in enumerate(corpus.utterances):
+        if u.speaker == example.speaker and _is_same(
+            corpus.recordings[u.recording], example.recording
         ):
-            return [voice]
-    return []
+            voice, span = int(frames.speakers[k]), (example.start, example.end)
+            if Cover([(u.start, u.end)]).shared(span) > example.end - example.start - frames.step:
+                inside = np.rint((np.array(span) - u.start) / frames.step).astype(np.int64)
+                length = frames.lengths[k]
+                return voice, frames.offsets[k] + inside.clip([0, 1], [length - 1, length])
+    return voice, None
+
+
+def _rank(
+    examples: list[Example], speech: Speech, settings: Settings, top: int, context: Context
+) -> list[Hit]:
+    corpus, frames, count = speech.corpus, speech.frames, len(speech.frames)
+    places = [_place(example, speech) for example in examples]
+    spans = [span for _, span in places if span is not None]
+    # An example of an unknown voice is normalised as each voice's, and compared with theirs.
+    known, column = np.unique(frames.speakers, return_inverse=True)
+    outside = [
+        (example, example.read(), known.tolist() if voice is None else [voice])
+        for example, (voice, span) in zip(examples, places, strict=True)
+        if span is None
+    ]
+    if outside:
+        excerpts = [clip for _, clip, voices in outside for _ in voices]
+        frames = with_clips(
+            frames, excerpts, [v for *_, own in outside for v in own], settings.features
+        )
+    frames, first = (
+        pipeline.normalise(speech._replace(frames=frames), settings, context).frames,
+        count,
+    )
+    for example, clip, voices in outside:
+        length, times = frames.lengths[first], np.array([example.start, example.end]) - clip.start
+        inside = np.rint(times / frames.step).astype(np.int64).clip([0, 1], [length - 1, length])
+        spans.append(frames.offsets[first + (column if len(voices) > 1 else 0), None] + inside)
+        first += len(voices)
+    hits = []
+    for k, span, distortion in zip(
+        *Ranker(frames, count, context.threads).rank(spans, top), strict=True
+    ):
+        u = corpus.utterances[k]
+        start, end = (u.start + (span - frames.offsets[k]) * frames.step).round(3).tolist()
+        recording = corpus.recordings[u.recording].id
+        hits.append(Hit(recording, start, end, u.speaker, round(float(distortion), 4)))
+    return hits
 
 
 def search(
     query: Query,
-    corpus: Paths,
+    corpus: Paths | Run,
     *,
     top: int = 20,
     features: Choice | None = None,
@@ -169,44 +135,44 @@ def search(
 
     Args:
         query: An audio file, "recording:start-end", or a run's cluster as "RUN:CLUSTER" or a pair.
-        corpus: Folders or files of audio.
+        corpus: Folders or files of audio, or a run, whose utterances are then searched.
         top: How many places to give.
+        features: The default is those of a run that kept its frames, and else the preset's.
 
-    The other arguments are those of `run`.
+    The other arguments are as in `run`.
     """
     if top < 1:
         raise OptionError("top must be at least 1.")
-    inputs = pipeline.inputs_of(corpus)
-    chosen = settings.resolve({"features": features}, (), keywords, options or {}, None)
-    with working(chosen.general, progress) as context:
-        surveyed = pipeline.open_corpus(inputs, chosen, context)
-        examples = _examples(query, surveyed.survey.corpus, inputs.corpus, context)
-        speech, _ = pipeline.extract(surveyed, chosen, context)
-        searched, frames = speech.corpus, speech.frames
-        if not (count := len(frames)):
-            return []
-        # An example of an unknown voice is normalised as each voice's, and compared with theirs.
-        everyone, utterance_voices = np.unique(frames.speakers).tolist(), frames.speakers
-        voices = [
-            _own_voice(example, searched, utterance_voices) or everyone for example in examples
-        ]
-        excerpts = [e.clip for e, own in zip(examples, voices, strict=True) for _ in own]
-        frames = with_clips(frames, excerpts, [v for own in voices for v in own], chosen.features)
-        frames = pipeline.normalise(speech._replace(frames=frames), chosen, context).frames
-        spans, first = [], count
-        for (clip, start, end, _), own in zip(examples, voices, strict=True):
-            length = frames.lengths[first]
-            inside = np.rint((np.array([start, end]) - clip.start) / frames.step).astype(np.int64)
-            copy = first + (utterance_voices if len(own) > 1 else 0)
-            spans.append(frames.offsets[copy, None] + inside.clip([0, 1], [length - 1, length]))
-            first += len(own)
-        places = Ranker(frames, count, context.threads).rank(spans, top)
-    hits = []
-    for index, span, distortion in zip(*places, strict=True):
-        utterance = searched.utterances[index]
-        start, end = (
-            (utterance.start + (span - frames.offsets[index]) * frames.step).round(3).tolist()
+    searched, inputs = None, pipeline.Inputs([], [])
+    if isinstance(corpus, Run):
+        searched = corpus
+    elif (
+        len((inputs := pipeline.inputs_of(corpus)).corpus) == 1
+        and (inputs.corpus[0] / MANIFEST).is_file()
+    ):
+        searched = opened(inputs.corpus[0])
+    if searched and (given := [name for name in SELECTING if dict(keywords).get(name)]):
+        raise OptionError(
+            f"A run's utterances are settled, so '{given[0]}' cannot be given with one."
         )
-        recording = searched.recordings[utterance.recording].id
-        hits.append(Hit(recording, start, end, utterance.speaker, round(float(distortion), 4)))
-    return hits
+    settings = resolve({"features": features}, (), keywords, options or {}, None)
+    source = searched or run_of(query)
+    if source and source.frames is not None and not (features or options or keywords.get("preset")):
+        own = configure_as_recorded("features", source.record["options"]["features"])
+        settings = replace(settings, features=own)
+    with working(settings.general, progress) as context:
+        if searched is None:
+            surveyed = pipeline.open_corpus(inputs, settings, context)
+            examples = examples_of(query, surveyed.survey.corpus, inputs.corpus, context)
+            if (
+                source
+                and source.frames is not None
+                and _has_all_of(source, surveyed.survey, settings)
+            ):
+                speech = _speech_of(source, settings, context)
+            else:
+                speech = pipeline.extract(surveyed, settings, context)[0]
+        else:
+            examples = examples_of(query, searched.corpus, (), context)
+            speech = _speech_of(searched, settings, context)
+        return _rank(examples, speech, settings, top, context) if len(speech.frames) else []

@@ -17,6 +17,7 @@ from . import options
 @click.option(
     "--top", type=click.IntRange(1), default=20, show_default=True, help="How many places to list."
 )
+@click.option("--preset", metavar="NAME", help="Use this preset's features.")
 @options.features
 @options.set_options
 @options.selection
@@ -25,7 +26,8 @@ from . import options
 def search(query: str, corpus: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """Find a spoken example everywhere in a corpus, best first.
 
-    QUERY is an audio file, RECORDING:START-END in seconds, or RUN:CLUSTER.
+    QUERY is an audio file, RECORDING:START-END in seconds, or RUN:CLUSTER. CORPUS is audio or a
+    run.
     """
     from .tables import print_json, print_table
 

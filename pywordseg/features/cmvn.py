@@ -25,7 +25,8 @@ def _utterances(frames: Frames, *others: Floats) -> Iterator[tuple[int, slice]]:
 
 def z_scores(frames: Frames, context: Context, maps: Sequence[Floats] | None = None) -> Floats:
     """Gives the values after CMVN: each dimension has zero mean and unit variance over each voice's
-    speech. With `maps`, each voice's frames are first multiplied by its square matrix."""
+    speech. With `maps`, the leading columns of each voice's frames are first multiplied by its
+    square matrix."""
     speech, voices = frames.speech, np.repeat(frames.speakers, frames.lengths)
     # A voice with no speech at all is normalised over what it has.
     speech = speech | (np.bincount(voices, speech) == 0)[voices]
@@ -33,7 +34,9 @@ def z_scores(frames: Frames, context: Context, maps: Sequence[Floats] | None = N
     sums, squares = np.zeros((2, len(counts), frames.values.shape[1]))
     scored = context.array(frames.values.shape, np.float32)
     for voice, rows in _utterances(frames, scored):
-        scored[rows] = frames.values[rows] if maps is None else frames.values[rows] @ maps[voice]
+        scored[rows] = frames.values[rows]
+        if maps is not None:
+            scored[rows, : len(maps[voice])] @= maps[voice]
         values = scored[rows][speech[rows]].astype(np.float64)
         sums[voice] += values.sum(axis=0)
         squares[voice] += np.einsum("ij,ij->j", values, values)

@@ -33,6 +33,16 @@ def _slopes(values: Floats) -> Floats:
     return differences(values) + 2 * differences(values, 2)
 
 
+def voice_warps(frames: Frames, context: Context) -> list[Floats] | None:
+    """Gives each voice's VTLN matrix for these features, or None where there is one voice."""
+    if not frames.speakers.any():
+        return None
+    centres, basis = band_centres(BANDS, LOWEST, HIGHEST), cosine_basis(BANDS, CEPSTRA)
+    # The deltas are warped as the cepstra are.
+    warps = [np.kron(np.eye(3, dtype="f4"), warp_matrix(centres, basis, f)) for f in FACTORS]
+    return [warps[k] for k in choose_warps(frames, warps, context)]
+
+
 class Mfcc(Plugin):
     """13 cepstra of a smoothed spectrum every 10 ms, with deltas and double deltas, z-scored for
     each voice."""
@@ -56,10 +66,5 @@ class Mfcc(Plugin):
         return np.hstack([cepstra, deltas, _slopes(deltas)])
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
-        if not (self.vtln and frames.speakers.any()):
-            return replace(frames, values=z_scores(frames, context))
-        centres, basis = band_centres(BANDS, LOWEST, HIGHEST), cosine_basis(BANDS, CEPSTRA)
-        # The deltas are warped as the cepstra are.
-        warps = [np.kron(np.eye(3, dtype="f4"), warp_matrix(centres, basis, f)) for f in FACTORS]
-        maps = [warps[k] for k in choose_warps(frames, warps, context)]
-        return replace(frames, values=z_scores(frames, context, maps))
+        warps = voice_warps(frames, context) if self.vtln else None
+        return replace(frames, values=z_scores(frames, context, warps))

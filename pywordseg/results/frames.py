@@ -42,5 +42,5 @@ def decode_frames(folder: Path, step: float, name: str) -> Frames:
         columns = index["speakers"], index["loudness"]
         return Frames(values.rows(), index["offsets"], step, *columns, name, ~index["speech"])
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        message = "these features are damaged. Delete the folder, and they are made again."
+        message = "these features are damaged. Delete this folder, and they are made again."
         raise InputError(message, folder / FRAMES) from None

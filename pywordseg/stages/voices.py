@@ -15,11 +15,12 @@ from ..storage.memmap import release
 
 # These were tuned on ljspeech under half-noisy and half-telephone, and on librispeech in one
 # folder. A group is split where two sides lie this many of their own standard deviations apart,
-# and this many of a stretch's, and each has this many
-# seconds of speech.
+# and this many of a stretch's, and each has this many seconds of speech.
 SEPARATION, LEAST_DISTANCE, LEAST_SECONDS = 3.3, 2.0, 15.0
 SURE_DISTANCE = 3.8
 DIRECTIONS, STRETCH, SHRINKAGE = 4, 0.6, 0.02
+# Only so many leading values are compared. Among hundreds, some direction parts any recordings.
+MOST_DIMS = 39
 
 
 def _best_cut(positions: Reals, seconds: Reals) -> tuple[float, float]:
@@ -58,11 +59,12 @@ def _split(profiles: Reals, seconds: Reals, members: Ints) -> Iterator[Ints]:
 def _profiles(frames: Frames, unit: Ints, count: int) -> tuple[Reals, Reals]:
     """Gives each unit's mean frame, and its number of frames. What is said moves the mean too, so
     the scale is the spread of the mean from one stretch of a recording to the next."""
-    speech, size, dims = frames.speech, frames.count(STRETCH), frames.values.shape[1]
+    speech, size = frames.speech, frames.count(STRETCH)
+    dims = min(frames.values.shape[1], MOST_DIMS)
     counts, sums, scatter = np.zeros(count), np.zeros((count, dims)), np.zeros((dims, dims))
     pairs = 0
     for k, (first, end) in enumerate(pairwise(frames.offsets.tolist())):
-        values = frames.values[first:end][speech[first:end]]
+        values = frames.values[first:end, :dims][speech[first:end]]
         counts[unit[k]] += len(values)
         sums[unit[k]] += values.sum(axis=0)
         if len(values) >= 2 * size:

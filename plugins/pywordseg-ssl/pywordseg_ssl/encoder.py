@@ -3,6 +3,7 @@
 import hashlib
 import math
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,10 +11,10 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
-from pywordseg import InputError, OptionError
+from pywordseg import Context, InputError, OptionError, encode_in_windows
 
-RATE = 16_000
-# A chunk is heard with this many seconds on each side, whose frames are dropped.
+RATE, WHISPER_HOP = 16_000, 320
+# A chunk is encoded with this many seconds on each side, whose frames are dropped.
 CONTEXT = 1.0
 TRAINING_ONLY = "masked_spec_embed"
 
@@ -40,10 +41,12 @@ class Encoder:
         verbosity = transformers.logging.get_verbosity()
         try:
             config = transformers.AutoConfig.from_pretrained(name)
-            if not hasattr(config, "conv_stride"):
-                raise OptionError(f"{name} is no wav2vec 2.0, HuBERT or WavLM model.")
+            self.is_windowed = config.model_type == "whisper"
+            if not (self.is_windowed or hasattr(config, "conv_stride")):
+                raise OptionError(f"{name} is no wav2vec 2.0, HuBERT, WavLM or Whisper model.")
             depth = config.num_hidden_layers
-            self.layer = round(2 * depth / 3) if layer is None else layer
+            usual = depth if self.is_windowed else round(2 * depth / 3)
+            self.layer = usual if layer is None else layer
             if self.layer > depth:
                 raise OptionError(f"{name} has no layer {layer}. Choose from 0 to {depth}.")
             # Its report would call a recogniser's unused head a problem. Ours follows below.
@@ -58,17 +61,22 @@ class Encoder:
             transformers.logging.set_verbosity(verbosity)
         if missing := set(loaded["missing_keys"]) - {TRAINING_ONLY}:
             raise InputError(f"The model {name} lacks weights, such as {min(missing)}.")
-        self.standardise = _standardises(name, config)
-        self.hop = math.prod(config.conv_stride)
+        if self.is_windowed:
+            self.standardise, self.hop, self.bands = False, WHISPER_HOP, config.num_mel_bins
+            model = stack = model.encoder
+            is_normed_last = self.layer < depth
+        else:
+            self.standardise, self.hop = _standardises(name, config), math.prod(config.conv_stride)
+            self.reach = 1 + sum(
+                (size - 1) * math.prod(config.conv_stride[:k])
+                for k, size in enumerate(config.conv_kernel)
+            )
+            model.adapter, stack = None, model.encoder
+            is_normed_last = getattr(config, "do_stable_layer_norm", False)
         self.step = self.hop / RATE
-        self.reach = 1 + sum(
-            (size - 1) * math.prod(config.conv_stride[:k])
-            for k, size in enumerate(config.conv_kernel)
-        )
-        del model.encoder.layers[self.layer :]
-        model.adapter = None
-        if getattr(config, "do_stable_layer_norm", False):
-            model.encoder.layer_norm = torch.nn.Identity()  # it belongs after the last layer
+        del stack.layers[self.layer :]
+        if is_normed_last:
+            stack.layer_norm = torch.nn.Identity()  # It belongs after the last layer.
         digest = hashlib.sha256(repr((self.layer, self.standardise, self.hop)).encode())
         for key, weights in model.state_dict().items():
             if key != TRAINING_ONLY:
@@ -77,10 +85,23 @@ class Encoder:
         self.device = _device(device)
         self.model = model.eval().to(self.device)
 
-    def encode(self, samples: NDArray[np.float32], chunk: float) -> NDArray[np.float32]:
+    def encode(
+        self, sounds: Sequence[NDArray[np.float32]], chunk: float, context: Context
+    ) -> list[NDArray[np.float32]]:
         """Frame k is centred on the k-th step of the audio."""
         # pywordseg shares recordings out among threads, and more here would change the rounding.
         torch.set_num_threads(1)
+        context.stop_if_asked()
+        if self.is_windowed:
+            return encode_in_windows(sounds, self._states, context, self.bands)
+        return [self._in_chunks(samples, chunk) for samples in sounds]
+
+    def _states(self, given: NDArray[np.float32]) -> NDArray[np.float32]:
+        with torch.inference_mode():
+            states = self.model(torch.from_numpy(given)[None].to(self.device)).last_hidden_state
+        return np.asarray(states[0].cpu().numpy())
+
+    def _in_chunks(self, samples: NDArray[np.float32], chunk: float) -> NDArray[np.float32]:
         if self.standardise:
             samples = (samples - samples.mean()) / np.sqrt(samples.var() + 1e-7)
         count = max(1, round(len(samples) / self.hop))
@@ -89,10 +110,8 @@ class Encoder:
         pieces = []
         for first in range(0, count, size):
             begin, end = max(first - margin, 0), min(first + size + margin, count)
-            heard = torch.from_numpy(padded[begin * self.hop : (end - 1) * self.hop + self.reach])
-            with torch.inference_mode():
-                states = self.model(heard[None].to(self.device)).last_hidden_state[0]
-            pieces.append(states[first - begin :][:size].cpu().numpy())
+            states = self._states(padded[begin * self.hop : (end - 1) * self.hop + self.reach])
+            pieces.append(states[first - begin :][:size])
         return np.concatenate(pieces)
 
 

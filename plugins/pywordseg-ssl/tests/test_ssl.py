@@ -68,6 +68,17 @@ def test_chunks_keep_their_place_in_time(tmp_path):
     np.testing.assert_allclose(chunked, whole, atol=0.01)
 
 
+def test_whisper_is_what_transformers_gives():
+    name = "openai/whisper-tiny"
+    sound = (0.06 * (SOUND - SOUND.mean()) / SOUND.std()).astype(np.float32)
+    given = transformers.WhisperFeatureExtractor()(sound, sampling_rate=16_000, return_tensors="pt")
+    with torch.no_grad():
+        wanted = transformers.AutoModel.from_pretrained(name).encoder(given.input_features)[0][0]
+    values = SelfSupervised(model=name, cache="off").extract(CLIP)
+    assert values[:, -1].tolist() == list(range(250))
+    assert np.corrcoef(values[:, :-1].ravel(), wanted[:250].ravel())[0, 1] > 0.99
+
+
 def test_the_cache_is_private_and_follows_the_weights(tmp_path, monkeypatch):
     for name in "ab":
         tiny(tmp_path / name, "wav2vec2")

@@ -8,35 +8,15 @@ from typing import ClassVar
 import numpy as np
 from pydantic import field_validator
 
-from ...audio.filters import smoothed
 from ...data import Clip, Floats, Frames, Recording
 from ...parallel.context import Context
 from ...plugin.protocols import Plugin
-from ...storage.memmap import pieces, release
 from ..cmvn import z_scores
-from ..mfcc import DIMS, Mfcc
+from ..mfcc import DIMS, Mfcc, voice_warps
 from .model import Encoder, load
-from .packing import STEP, WINDOW_FRAMES, encode_clips
+from .packing import STEP, encode_in_windows, without_positions
 
 MODEL, REVISION = "Xenova/whisper-tiny", "5332fcc35e32a33b86612b9a57a89be7906102b1"
-# The mean at each position in the window is blurred by this many frames, and is drawn towards the
-# mean of all by a pseudo-count of this many. They were set by hand, on ljspeech.
-POSITION_BLUR, POSITION_PRIOR = 3.0, 1.0
-
-
-def _position_means(values: Floats) -> Floats:
-    """The encoder adds a code of each frame's position, which the last column holds."""
-    sums = np.zeros((WINDOW_FRAMES, values.shape[1]))
-    for part in pieces(values):
-        position = part[:, -1].astype(np.int64)
-        order = np.argsort(position, kind="stable")
-        seen, firsts = np.unique(position[order], return_index=True)
-        sums[seen, :-1] += np.add.reduceat(part[order, :-1], firsts)
-        sums[seen, -1] += np.diff(firsts, append=len(order))
-    overall = sums.sum(axis=0) / len(values)
-    blurred = np.column_stack([smoothed(column, POSITION_BLUR) for column in sums.T])
-    blurred += POSITION_PRIOR * overall
-    return np.asarray(blurred[:, :-1] / blurred[:, -1:], np.float32)
 
 
 class Whisper(Plugin):
@@ -71,28 +51,15 @@ class Whisper(Plugin):
 
     def extract_many(self, clips: Sequence[Clip], context: Context) -> list[Floats]:
         """The columns are the MFCCs, the encoder's values, and the position in its window."""
-
-        def encode(window: Floats) -> Floats:
-            context.stop_if_asked()
-            return self._encoder()(window)
-
+        encoded = encode_in_windows([clip.samples for clip in clips], self._encoder(), context)
         extracted = []
-        for clip, values in zip(
-            clips, encode_clips([c.samples for c in clips], encode), strict=True
-        ):
+        for clip, values in zip(clips, encoded, strict=True):
             cepstra = Mfcc().extract(clip).take(np.arange(2 * len(values)), axis=0, mode="clip")
             extracted.append(np.hstack([(cepstra[::2] + cepstra[1::2]) / 2, values]))
         return extracted
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
-        means = _position_means(frames.values[:, DIMS:])
-        values = context.array((len(frames.values), frames.values.shape[1] - 1), np.float32)
-        warped = Mfcc().normalise(replace(frames, values=frames.values[:, :DIMS]), context).values
-        first = 0
-        for part in pieces(frames.values):
-            rows, first = slice(first, first + len(part)), first + len(part)
-            values[rows, :DIMS] = warped[rows]
-            values[rows, DIMS:] = part[:, DIMS:-1] - means[part[:, -1].astype(np.int64)]
-            release(values)
-        scored = z_scores(replace(frames, values=values), context)
-        return replace(frames, values=scored, streams=(DIMS, values.shape[1] - DIMS))
+        cepstra = replace(frames, values=frames.values[:, :DIMS])
+        centred = replace(frames, values=without_positions(frames.values, context, DIMS))
+        values = z_scores(centred, context, voice_warps(cepstra, context))
+        return replace(frames, values=values, streams=(DIMS, values.shape[1] - DIMS))

@@ -74,7 +74,7 @@ class Encoder:
         self.sha256 = file_hash(path)
 
     def __call__(self, window: Floats) -> Floats:
-        given = {"input_features": np.ascontiguousarray(window.T[None])}
+        given = {"input_features": window[None]}
         return np.asarray(self.session.run(["last_hidden_state"], given)[0][0])
 
 

@@ -6,16 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...audio.filters import smoothed
 from ...data import SAMPLE_RATE, Floats
-from .log_mel import BANDS, levelled, log_mel
+from ...parallel.context import Context
+from ...storage.memmap import pieces, release
+from .log_mel import floor_of, levelled, log_mel
 
 STEP = 0.02
 WINDOW_FRAMES = 1500
 # This many frames of silence part two clips.
 GAP = 5
+# The mean at each position in the window is blurred by this many frames, and is drawn towards the
+# mean of all by a pseudo-count of this many. They were set by hand, on ljspeech.
+POSITION_BLUR, POSITION_PRIOR = 3.0, 1.0
 
 Encode = Callable[[Floats], Floats]
-"""Takes a window's 3,000 rows of log mel bands, and gives its 1,500 rows of values."""
 
 
 class Slot(NamedTuple):
@@ -43,16 +48,54 @@ def pack(lengths: Sequence[int]) -> list[list[Slot]]:
     return windows
 
 
-def encode_clips(sounds: Sequence[Floats], encode: Encode) -> list[Floats]:
-    """Gives each sound's frames. The last column is each frame's position in its window."""
+def encode_in_windows(
+    sounds: Sequence[Floats], encode: Encode, context: Context, bands: int = 80
+) -> list[Floats]:
+    """Gives each 16 kHz sound's frames from a Whisper encoder, which takes a row for each log mel
+    band of a window, and gives a row for each frame. The last column is each frame's position in
+    its window."""
     lengths = [max(round(len(sound) / SAMPLE_RATE / STEP), 1) for sound in sounds]
     parts: list[dict[int, Floats]] = [{} for _ in sounds]
     for slots in pack(lengths):
-        mels = [log_mel(levelled(sounds[slot.clip]), 2 * lengths[slot.clip]) for slot in slots]
-        window = np.full((2 * WINDOW_FRAMES, BANDS), min(mel.min() for mel in mels), np.float32)
+        mels = [
+            log_mel(levelled(sounds[slot.clip]), 2 * lengths[slot.clip], bands) for slot in slots
+        ]
+        window = np.full((2 * WINDOW_FRAMES, bands), min(floor_of(mel) for mel in mels), np.float32)
         for (_, first, length, position), mel in zip(slots, mels, strict=True):
             window[2 * position :][: 2 * length] = mel[2 * first :][: 2 * length]
-        values = np.column_stack([encode(window), np.arange(WINDOW_FRAMES, dtype=np.float32)])
+        context.stop_if_asked()
+        values = np.column_stack(
+            [encode(window.T.copy()), np.arange(WINDOW_FRAMES, dtype=np.float32)]
+        )
         for clip, first, length, position in slots:
             parts[clip][first] = values[position : position + length]
     return [np.concatenate([own[first] for first in sorted(own)]) for own in parts]
+
+
+def _position_means(values: Floats) -> Floats:
+    """The encoder adds a code of each frame's position, which the last column holds."""
+    sums = np.zeros((WINDOW_FRAMES, values.shape[1]))
+    for part in pieces(values):
+        position = part[:, -1].astype(np.int64)
+        order = np.argsort(position, kind="stable")
+        seen, firsts = np.unique(position[order], return_index=True)
+        sums[seen, :-1] += np.add.reduceat(part[order, :-1], firsts)
+        sums[seen, -1] += np.diff(firsts, append=len(order))
+    overall = sums.sum(axis=0) / len(values)
+    blurred = np.column_stack([smoothed(column, POSITION_BLUR) for column in sums.T])
+    blurred += POSITION_PRIOR * overall
+    return np.asarray(blurred[:, :-1] / blurred[:, -1:], np.float32)
+
+
+def without_positions(values: Floats, context: Context, kept: int = 0) -> Floats:
+    """Takes the mean at each position in the window out of a corpus's frames from
+    `encode_in_windows`, and drops their last column. The first `kept` columns are left as they
+    are."""
+    means, first = _position_means(values[:, kept:]), 0
+    centred = context.array((len(values), values.shape[1] - 1), np.float32)
+    for part in pieces(values):
+        rows, first = slice(first, first + len(part)), first + len(part)
+        centred[rows] = part[:, :-1]
+        centred[rows, kept:] -= means[part[:, -1].astype(np.int64)]
+        release(centred)
+    return centred
