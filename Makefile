@@ -9,7 +9,7 @@ PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: demo test install lint format bench test-debug test-plugins test-sanitized test-neon clean
+.PHONY: demo test install lint format bench test-pretrained test-debug test-plugins test-sanitized test-neon clean
 
 demo: install
 	$(BIN)/pywordseg run --out runs/demo --force
@@ -26,7 +26,7 @@ $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 	touch $@
 
 lint:
-	$(MAKE) install EXTRAS=test,lint
+	$(MAKE) install EXTRAS=test,lint,pretrained
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -38,6 +38,11 @@ format:
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(CPP)
+
+# This downloads Whisper's encoder.
+test-pretrained:
+	$(MAKE) install EXTRAS=test,dask,pretrained
+	$(BIN)/pytest -m model -n auto --maxprocesses 4
 
 # Without NDEBUG, pybind11 checks that no reference count changes while the GIL is released.
 DEBUG := build/debug/bin

@@ -85,4 +85,6 @@ def lexicon_of(*clusters, speakers=None):
 
 
 def built_in(kind=None):
-    return [info.name for info in plugins(kind=kind) if info.package == "pywordseg-speech"]
+    """Those that need a download have tests of their own."""
+    names = [info.name for info in plugins(kind=kind) if info.package == "pywordseg-speech"]
+    return [name for name in names if name not in ("whisper", "pretrained")]

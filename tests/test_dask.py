@@ -50,13 +50,19 @@ def tasks_done(cluster):
 
 @pytest.mark.parametrize(
     "choices",
-    [{}, {"preset": "park-glass"}, {"preset": "mcinnes-goldwater", "group_by": "recording"}],
+    [
+        {},
+        {"preset": "park-glass"},
+        {"preset": "mcinnes-goldwater", "group_by": "recording"},
+        pytest.param({"preset": "pretrained"}, marks=pytest.mark.model),
+    ],
     ids=str,
 )
 def test_workers_give_the_local_result(cluster, tmp_path, monkeypatch, choices):
     monkeypatch.chdir(tmp_path)
     local, before = pywordseg.run(DEMO, **choices), tasks_done(cluster)
-    monkeypatch.setattr("pywordseg.plugin.contracts.extract", None)  # none of this may happen here
+    # None of this may happen here.
+    monkeypatch.setattr("pywordseg.plugin.contracts.extract_all", None)
     for name in ("grow_seeds", "align_whole"):
         monkeypatch.setattr(f"pywordseg.dtw.search.GainDtw.{name}", None)
     shared = pywordseg.run(DEMO, scheduler=cluster.client, **choices)

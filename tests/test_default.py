@@ -15,12 +15,12 @@ from synthetic import DEMO, RATE, babble, built_in, demo_speech, frames_of, writ
 import pywordseg
 from pywordseg import Clip, Context, Recording, _core
 from pywordseg.audio.filters import dilated, eroded
-from pywordseg.dtw.search import WarpingPaths
+from pywordseg.dtw.search import WarpingPaths, unit
 from pywordseg.features.mfcc import Mfcc
 from pywordseg.formats.phn import read_phn
 from pywordseg.matchers.seed_extend import SeedExtend
 from pywordseg.matchers.seed_extend.growth import grow_matches
-from pywordseg.matchers.seed_extend.parsing import Projector, parse
+from pywordseg.matchers.seed_extend.parsing import Prior, Projector, parse
 from pywordseg.matchers.seed_extend.space import Space
 
 CARRIERS = [("morning", "yellow"), ("tractor", "yellow"), ("sticky", "basket"), ("story", "basket")]
@@ -144,9 +144,10 @@ def test_no_fragment_leaves_its_utterance_whatever_the_pauses(seed, layout):
     frames = frames_of(babble(random, [sum(parts) + 1 for parts in layout], 8))
     quiet = np.concatenate([np.repeat([True, False, True], np.add(p, [0, 1, 0])) for p in layout])
     frames = replace(frames, loudness=(random.normal(0, 3, len(quiet)) - 60 * quiet).astype("f4"))
-    space = Space(frames, frames.values, quiet, None, Context())
+    space = Space(frames, unit(frames.values), quiet, Context())
     projector = Projector(grow_matches(space, 0.1, 0.1, Context()), frames, Context())
-    pieces = parse(space, random.normal(size=len(quiet)).astype("f4"), projector, 0.34)
+    scores = random.normal(size=len(quiet)).astype("f4")
+    pieces = parse(space, scores, projector, Prior(0.34, 0.14, 3))
     first, last = (np.searchsorted(frames.offsets, rows, "right") for rows in (pieces - [0, 1]).T)
     assert np.array_equal(first, last)
     assert not any(quiet[start:end].any() for start, end in pieces)

@@ -60,7 +60,8 @@ def stop(monkeypatch, after, *corpus, **choices):
 
 @pytest.mark.parametrize(
     "choices",
-    [{"preset": name} for name in built_in("presets")] + [{"group_by": "recording"}],
+    [{"preset": name} for name in built_in("presets")]
+    + [{"group_by": "recording"}, pytest.param({"preset": "pretrained"}, marks=pytest.mark.model)],
     ids=str,
 )
 def test_a_run_goes_on_within_matching(tmp_path, monkeypatch, choices):
@@ -71,7 +72,7 @@ def test_a_run_goes_on_within_matching(tmp_path, monkeypatch, choices):
     pywordseg.run(DEMO, out=tmp_path / "whole", threads=1, **choices)
     done = 2 * whole.call_count // 3
     rest = stop(monkeypatch, done, DEMO, out=tmp_path / "run", **choices)
-    monkeypatch.setattr(contracts, "extract", None)
+    monkeypatch.setattr(contracts, "extract_all", None)
     pywordseg.run(DEMO, out=tmp_path / "run", threads=1, **choices)
     assert rest.call_count == whole.call_count - done
     assert (tmp_path / "run/clusters.csv").read_text() == wanted
@@ -173,6 +174,17 @@ def test_of_two_runs_at_once_into_one_folder_one_is_refused(tmp_path):
     statuses = [run.wait() for run in runs]
     assert sorted(statuses) == [0, 2]
     assert (tmp_path / "clusters.csv").read_text() == unbroken(seed=statuses.index(0))
+
+
+def test_what_format_2_stored_still_opens():
+    stored = Path(__file__).parent / "format-2/run"
+    run = pywordseg.load_run(stored)
+    assert format_clusters(run.lexicon) == (stored / "clusters.csv").read_text()
+    assert pywordseg.evaluate(run)["words"].items() >= run.scores["words"].items()
+    # Its audio is gone, so only the frames that it kept can be searched.
+    _, recording, start, end, _ = next(run.lexicon.rows())
+    best = pywordseg.search(f"{recording}:{start}-{end}", run)[0]
+    assert (best.recording, best.start) == (recording, pytest.approx(start, abs=0.03))
 
 
 def test_what_format_1_stored_still_opens():

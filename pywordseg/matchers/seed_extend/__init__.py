@@ -14,22 +14,26 @@ from .boundaries import boundary_scores, shared_by_tokens
 from .edges import learned_scores
 from .growth import grow_matches
 from .lda import train_lda
-from .linking import link_pieces
-from .parsing import Lengths, Projector, parse, words_among
+from .linking import Scoring, link_pieces
+from .parsing import Prior, Projector, parse, words_among
 from .space import Space
 from .streams import MOST_SPECTRAL, Streams, streams_of
 
 # The first round only has to find enough pairs to train on, whatever the corpus's size.
 TRAINING_SECONDS = 1200
-# The rest were tuned with benchmarks/tune.py, on ljspeech, librispeech and mboshi-kouarata.
-# Frames gain from this far over their thresholds: before self-training, and after it.
-FIRST_MARGIN, SECOND_MARGIN = 0.12, 0.15
+# The rest were tuned on the corpora that docs/figures.md names. benchmarks/tune.py tries others.
+# Frames gain from this far over their thresholds: before self-training, after it, and from a
+# network.
+FIRST_MARGIN, SECOND_MARGIN, NETWORK_MARGIN = 0.12, 0.15, 0.11
 # From a strictness of 0 to one of 1, the score that a link needs rises by this much.
 STRICTNESS_RANGE = 0.26
-# These are for the first parse, and for those on learned edges.
-FIRST_LENGTHS, LEARNED_LENGTHS = Lengths(0.32, 0.14), Lengths(0.32, 0.1)
-EDGE_ROUNDS, FIRST_SCORE_WEIGHT = 2, 0.4
-LEARNED_EXTRA = 0.0
+# Learned edges are trusted further, and more trust makes more cuts, which a longer prior offsets.
+FIRST_PRIOR, LEARNED_PRIOR = Prior(0.32, 0.1, 3.0), Prior(0.65, 0.08, 7.0)
+EDGE_ROUNDS, FIRST_SCORE_WEIGHT = 3, 0.5
+# A network's frames tell short words and held vowels apart, where spectra do not.
+SPECTRAL_SCORING = Scoring(0.62, 0.7, 0.52, 0.114, 0.22)
+UNTRAINED_SCORING = SPECTRAL_SCORING._replace(least=0.084)
+NETWORK_SCORING = Scoring(0.3, 0.1, 1.0, 0.156, 0.22)
 
 
 class SeedExtend(Plugin):
@@ -40,15 +44,15 @@ class SeedExtend(Plugin):
 
     strictness: float = Field(0.5, ge=0, le=1)
     """More gives purer clusters that cover less speech."""
-    word_length: float = Field(FIRST_LENGTHS.typical, ge=0.15, le=0.8)
+    word_length: float = Field(FIRST_PRIOR.typical, ge=0.15, le=0.8)
     """The typical length of a piece (seconds)."""
     band_radius: float = Field(0.1, gt=0, le=1)
     """How far a growing match may stray from its seed's diagonal (seconds)."""
     self_training: bool = True
     """Learn an LDA projection of the features from a first round of matches."""
     edge_rounds: int | None = Field(None, ge=0, le=10)
-    """How often word edges are learned from the matcher's own cuts. Default: twice on features of
-    over 64 values, and never on others, where it gains nothing."""
+    """How often word edges are learned from the matcher's own cuts. Default: 3 on features of
+    over 64 values, and 0 on others, where it gains nothing."""
 
     def calibrate(self, frames: Frames, context: Context) -> Self:
         is_wide = max(frames.streams or frames.values.shape[1:]) > MOST_SPECTRAL
@@ -63,8 +67,11 @@ class SeedExtend(Plugin):
                 return MatchGraph.join([])
             streams = streams_of(frames, context)
             lda = self._train(frames, streams, ignored, context.within("training"))
-            is_trained = lda is not None or streams.network is not None
-            margin = SECOND_MARGIN if is_trained else FIRST_MARGIN
+            margin, scoring = SECOND_MARGIN, SPECTRAL_SCORING
+            if streams.network is not None:
+                margin, scoring = NETWORK_MARGIN, NETWORK_SCORING
+            elif lda is None:
+                margin, scoring = FIRST_MARGIN, UNTRAINED_SCORING
             advance(2)
             space = Space(frames, streams.vectors(lda, frames.step, context), ignored, context)
             network = streams.network
@@ -73,28 +80,31 @@ class SeedExtend(Plugin):
             advance(4)
             first_scores = boundary_scores(space, level, matches)
             projector = Projector(matches, frames, context)
-            lengths = FIRST_LENGTHS._replace(typical=self.word_length)
-            pieces = parse(space, first_scores, projector, lengths)
+            prior = self._prior(FIRST_PRIOR)
+            pieces = parse(space, first_scores, projector, prior)
             for _ in range(self.calibrate(frames, context).edge_rounds or 0):
                 values = space.vectors if network is None else network
                 scores = learned_scores(space, values, pieces, context)
                 scores = shared_by_tokens(
                     scores + FIRST_SCORE_WEIGHT * first_scores, matches, frames.step
                 )
-                lengths = LEARNED_LENGTHS._replace(typical=self.word_length)
-                pieces = parse(space, scores, projector, lengths)
-            words = np.flatnonzero(words_among(pieces, frames, lengths))
+                prior = self._prior(LEARNED_PRIOR)
+                pieces = parse(space, scores, projector, prior)
+            words = np.flatnonzero(words_among(pieces, frames, prior))
             images = projector(pieces[words])
             del matches, projector, network
             advance(2)
-            extra = (self.strictness - 0.5) * STRICTNESS_RANGE - (SECOND_MARGIN - margin)
-            extra += LEARNED_EXTRA if lengths.shortest < FIRST_LENGTHS.shortest else 0
+            least = scoring.least + (self.strictness - 0.5) * STRICTNESS_RANGE
+            scoring = scoring._replace(least=least)
             edges, *weights = link_pieces(
-                space, pieces[words], images, extra, context.within("linking")
+                space, pieces[words], images, scoring, context.within("linking")
             )
         utterance = frames.utterance_of(pieces[:, 0])
         fragments = np.column_stack([utterance, pieces - frames.offsets[utterance, None]])
         return MatchGraph(fragments, words[edges], *weights)
+
+    def _prior(self, prior: Prior) -> Prior:
+        return prior._replace(typical=prior.typical * self.word_length / FIRST_PRIOR.typical)
 
     def _train(
         self, frames: Frames, streams: Streams, ignored: Flags, context: Context

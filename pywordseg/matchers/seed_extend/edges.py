@@ -9,13 +9,13 @@ from ...storage.memmap import release
 from .blocks import in_blocks, sample_of
 from .space import Space
 
-# These were tuned on ljspeech, librispeech and mboshi-kouarata.
+# These were tuned on ljspeech (clean and in noise), librispeech and mboshi-kouarata.
 # The regression sees the frames at these seconds from a cut, which is blurred by this many.
-SEEN, BLUR = (-0.02, 0.0), 0.02
+SEEN, BLUR = (-0.06, -0.04, -0.02, 0.0, 0.02, 0.04), 0.02
 # A cut within this many seconds of a pause teaches nothing of running speech.
 PAUSE_REACH = 0.06
 # The ridge is worth this many frames, and at most so many frames are fitted.
-RIDGE, MOST_FRAMES = 3000, 120_000
+RIDGE, MOST_FRAMES = 10_000, 120_000
 
 
 def learned_scores(space: Space, values: Floats, pieces: Ints, context: Context) -> Floats:

@@ -1,5 +1,7 @@
 """Links the pieces that sound alike."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...data import Floats, Ints, Reals, offsets_of, place_of
@@ -16,20 +18,28 @@ NEIGHBOURS, OTHER_VOICES = 24, 12
 PAIRS_PER_BLOCK = 32_768
 # A piece's image falls on another piece if their edges differ by less than this share of it.
 MISFIT = 0.4
-# A link's score is its mean gain, times a power of its length in units of this many seconds.
-UNIT_LENGTH, LENGTH_POWER = 0.3, 0.62
-# A held vowel matches too easily, so the score is scaled by this power of the pieces' variety.
-VARIETY = 0.7
-# It loses this share of its margin to the best score that its two pieces have.
-MARGIN_WEIGHT = 0.52
+UNIT_LENGTH = 0.3
 # Two voices never sound as alike as one, so a link across voices gains this much.
 ACROSS_BONUS = 0.035
-# A link needs this score, this share of the corpus's background score, and this much for each
-# factor of e in the number of voices over two.
-LEAST_SCORE, BACKGROUND_WEIGHT, PER_VOICES = 0.114, 0.22, 0.03
+# A link needs this much more for each factor of e in the number of voices over two.
+PER_VOICES = 0.037
 BACKGROUND_RANK, HIGHEST_BACKGROUND, MOST_VOICES = 8, 0.16, 8
 # Similarity climbs from 0 to 1 over this range of scores.
 SIMILARITY_RANGE = 0.17
+
+
+class Scoring(NamedTuple):
+    """A link's score is its mean gain, changed in these ways."""
+
+    length_power: float
+    """It is scaled by this power of its length, in UNIT_LENGTH seconds."""
+    variety_power: float
+    """A held vowel matches too easily, so it is scaled by this power of the pieces' variety."""
+    margin_weight: float
+    """It loses this share of its margin to the best score that its two pieces have."""
+    least: float
+    background_weight: float
+    """A link needs the least score, and this share of the corpus's background score."""
 
 
 def _candidates(space: Space, pieces: Ints, voices: Ints, images: Images, context: Context) -> Ints:
@@ -70,19 +80,19 @@ def _align(shared: tuple[GainDtw, Ints, Ints], first: int, _: Context) -> Arrays
     return {"gain": dtw.align_whole(pieces[edges[first : first + PAIRS_PER_BLOCK]])}
 
 
-def _least_score(edges: Ints, score: Reals, voices: Ints) -> float:
+def _least_score(edges: Ints, score: Reals, voices: Ints, scoring: Scoring) -> float:
     """Wrong neighbours come nearer in a large corpus, and are likelier among many voices."""
     background = np.clip(_background(edges, score, len(voices)), 0, HIGHEST_BACKGROUND)
     # A voice with little speech counts for little.
     effective = len(voices) ** 2 / np.square(np.bincount(voices)).sum()
     crowd = np.log(np.clip(effective, 2, MOST_VOICES) / 2)
-    return float(LEAST_SCORE + BACKGROUND_WEIGHT * background + PER_VOICES * crowd)
+    return float(scoring.least + scoring.background_weight * background + PER_VOICES * crowd)
 
 
 def link_pieces(
-    space: Space, pieces: Ints, images: Images, extra: float, context: Context
+    space: Space, pieces: Ints, images: Images, scoring: Scoring, context: Context
 ) -> tuple[Ints, Reals, Reals]:
-    """Gives the links that score `extra` over what the corpus asks for, as pairs of pieces,
+    """Gives the links that score what the corpus asks for, as pairs of pieces,
     distortions and similarities. A distortion is one less the mean gain."""
     if len(pieces) < 2:
         return np.zeros((0, 2), np.int64), np.zeros(0), np.zeros(0)
@@ -94,12 +104,12 @@ def link_pieces(
     )
     edges, gain = edges[np.isfinite(gain)], gain[np.isfinite(gain)]
     seconds = np.diff(pieces)[edges, 0].mean(axis=1) * space.frames.step
-    score = gain * (seconds / UNIT_LENGTH) ** LENGTH_POWER
-    score *= _variety(space.vectors, pieces)[edges].mean(axis=1) ** VARIETY
-    least, best = _least_score(edges, score, voices) + extra, np.full(len(pieces), -1.0)
+    score = gain * (seconds / UNIT_LENGTH) ** scoring.length_power
+    score *= _variety(space.vectors, pieces)[edges].mean(axis=1) ** scoring.variety_power
+    least, best = _least_score(edges, score, voices, scoring), np.full(len(pieces), -1.0)
     for end in edges.T:
         np.maximum.at(best, end, score)
-    score -= MARGIN_WEIGHT * (best[edges].mean(axis=1) - score)
+    score -= scoring.margin_weight * (best[edges].mean(axis=1) - score)
     score += ACROSS_BONUS * (voices[edges[:, 0]] != voices[edges[:, 1]])
     kept = score > least
     return edges[kept], 1 - gain[kept], ((score[kept] - least) / SIMILARITY_RANGE).clip(0, 1)

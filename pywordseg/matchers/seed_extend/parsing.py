@@ -21,7 +21,7 @@ from .space import Space
 CUT_SPACING, OVERHANG, LONGEST = 0.02, 0.04, 1.2
 MOST_CUTS_INSIDE = 16
 # A piece scores for its end's boundary score, for its length, and for its votes, less a fee.
-BOUNDARY_WEIGHT, FEE = 3.0, 1.5
+FEE = 1.5
 LENGTH_SPREAD, WORST_LENGTH = 0.5, -2.5
 VOTE_WEIGHT, VOTE_UNIT, MATCH_VOTE = 3.4, 0.5, 0.7
 ROUNDS = 3
@@ -88,20 +88,22 @@ def _possible_cuts(space: Space, scores: Floats) -> tuple[Ints, Flags]:
     return cuts, forced[cuts]
 
 
-class Lengths(NamedTuple):
-    """The seconds that a word typically lasts, and that it lasts at least."""
+class Prior(NamedTuple):
+    """The seconds that a word typically lasts and lasts at least, and what the boundary score
+    weighs against that."""
 
     typical: float
     shortest: float
+    boundary_weight: float
 
 
-def words_among(pieces: Ints, frames: Frames, lengths: Lengths) -> Flags:
+def words_among(pieces: Ints, frames: Frames, prior: Prior) -> Flags:
     """Says which pieces are of a length to be linked."""
     sizes = np.diff(pieces)[:, 0]
-    return np.asarray((sizes >= frames.count(lengths.shortest)) & (sizes <= frames.count(LONGEST)))
+    return np.asarray((sizes >= frames.count(prior.shortest)) & (sizes <= frames.count(LONGEST)))
 
 
-def parse(space: Space, scores: Floats, projector: Projector, lengths: Lengths) -> Ints:
+def parse(space: Space, scores: Floats, projector: Projector, prior: Prior) -> Ints:
     """Cuts all speech into pieces by the Viterbi algorithm, and gives their spans in order. Each
     round's pieces vote for the spans that the matches carry them to, so that a frequent word comes
     to be cut the same way everywhere."""
@@ -110,33 +112,31 @@ def parse(space: Space, scores: Floats, projector: Projector, lengths: Lengths) 
     count, width = len(cuts) - 1, MOST_CUTS_INSIDE
     ends = np.minimum(np.arange(count)[:, None] + np.arange(1, width + 1), count)
     seconds = ((cuts[ends] - cuts[:-1, None]) * frames.step).astype(np.float32)
-    prior = np.maximum(
-        -0.5 * (np.log(seconds / lengths.typical) / LENGTH_SPREAD) ** 2, WORST_LENGTH
-    )
-    prior += BOUNDARY_WEIGHT * np.where(forced, 0, scores.take(cuts, mode="clip"))[ends] - FEE
+    arcs = np.maximum(-0.5 * (np.log(seconds / prior.typical) / LENGTH_SPREAD) ** 2, WORST_LENGTH)
+    arcs += prior.boundary_weight * np.where(forced, 0, scores.take(cuts, mode="clip"))[ends] - FEE
     passed = np.cumsum(forced)
     forbidden = (passed[ends - 1] > passed[:-1, None]) | (seconds > LONGEST)
     # The arc to the next cut stays open however long it is, so that some path always exists.
     forbidden[:, 0] = False
-    prior[forbidden] = -np.inf
+    arcs[forbidden] = -np.inf
     nearest = np.searchsorted((cuts[1:] + cuts[:-1]) / 2, np.arange(len(scores) + 1))
 
     def tally(spans: Ints, weights: Reals) -> Floats:
         first, last = nearest.take(spans, mode="clip").T
         fits = (last > first) & (last - first <= width)
-        arcs = (first * width + last - first - 1)[fits]
-        return np.bincount(arcs, weights[fits], count * width).reshape(-1, width).astype(np.float32)
+        arc = (first * width + last - first - 1)[fits]
+        return np.bincount(arc, weights[fits], count * width).reshape(-1, width).astype(np.float32)
 
     def best_pieces(votes: Floats) -> Ints:
-        chosen = cuts[_core.viterbi(prior + VOTE_WEIGHT * seconds * np.log1p(votes / VOTE_UNIT))]
+        chosen = cuts[_core.viterbi(arcs + VOTE_WEIGHT * seconds * np.log1p(votes / VOTE_UNIT))]
         pieces = np.column_stack([chosen[:-1], chosen[1:]])
         return pieces[~space.ignored[chosen[:-1]]]
 
     own_votes = np.repeat(MATCH_VOTE * np.sqrt(projector.weights), 2)
     whole_matches = tally(projector.matches.spans.reshape(-1, 2), own_votes)
     # Whole matches vote too, but not at first, or a frequent phrase would swallow its words.
-    pieces = best_pieces(np.zeros_like(prior))
+    pieces = best_pieces(np.zeros_like(arcs))
     for _ in range(ROUNDS):
-        images = projector(pieces[words_among(pieces, frames, lengths)])
+        images = projector(pieces[words_among(pieces, frames, prior)])
         pieces = best_pieces(whole_matches + tally(images.span, images.weight))
     return pieces

@@ -21,10 +21,10 @@ SAMPLE = 20_000
 # A stream of more values than this is a network's.
 MOST_SPECTRAL = 64
 # These were tuned on ljspeech, librispeech and mboshi-kouarata. Word edges are learned from the
-# first number of whitened components, and frames are matched on the second, half whitened.
-EDGE_DIMS, MATCHED_DIMS, WHITENING = 128, 64, 0.5
+# first number of whitened components, and frames are matched on the second, partly whitened.
+EDGE_DIMS, MATCHED_DIMS, WHITENING = 128, 112, 0.7
 # Beside a network's unit vector, the spectral one has this length.
-SPECTRAL_WEIGHT = 0.7
+SPECTRAL_WEIGHT = 0.6
 
 
 class Streams(NamedTuple):
