@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 import pywordseg
-from pywordseg.matchers.incremental_options import hear_all
+from pywordseg.matchers.incremental_options import learn_from_all
 from pywordseg.matchers.prototypes import CorpusLearner, Prototypes
 from pywordseg.matchers.segdtw import SegmentalDtw
 
@@ -27,7 +27,7 @@ def seconds(matcher, frames):
 for folder in map(Path, sys.argv[1:]):
     _, frames = pywordseg.listen(folder / "audio", "mfcc-5ms")
     learner = CorpusLearner(Prototypes().memory(frames, context), frames)
-    hear_all(learner, frames, context)
+    learn_from_all(learner, frames, context)
     times = np.min(
         [[seconds(m, frames) for m in (SegmentalDtw(), Prototypes())] for _ in range(5)], 0
     )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 SETTINGS = {
     "default": [],
+    "pretrained": ["--preset", "pretrained"],
     "mcinnes-goldwater": ["--preset", "mcinnes-goldwater"],
     "window=all": ["--preset", "mcinnes-goldwater", "--set", "matcher.window=all"],
     "online": ["--preset", "online"],

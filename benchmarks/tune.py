@@ -3,7 +3,7 @@
 python benchmarks/tune.py [--preset NAME] [--seeds N] --on CORPUS [--on ...] CHANGE...
 
 A CORPUS is a folder with audio/, gold.phn and gold.wrd, or a text with its words marked. A CHANGE
-is MODULE.CONSTANT=VALUE,VALUE..., as in seed_extend.linking.MARGIN=0.5,0.8, or an option, as in
+is MODULE.CONSTANT=VALUE,VALUE..., as in seed_extend.linking.MISFIT=0.3,0.5, or an option, as in
 matcher.strictness=0.3,0.7. Changes that are joined by + are made together.
 """
 

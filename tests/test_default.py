@@ -147,7 +147,7 @@ def test_no_fragment_leaves_its_utterance_whatever_the_pauses(seed, layout):
     space = Space(frames, unit(frames.values), quiet, Context())
     projector = Projector(grow_matches(space, 0.1, 0.1, Context()), frames, Context())
     scores = random.normal(size=len(quiet)).astype("f4")
-    pieces = parse(space, scores, projector, Prior(0.34, 0.14, 3))
+    pieces = parse(space, scores, projector, Prior(0.34, 0.14, 3, 1))
     first, last = (np.searchsorted(frames.offsets, rows, "right") for rows in (pieces - [0, 1]).T)
     assert np.array_equal(first, last)
     assert not any(quiet[start:end].any() for start, end in pieces)

@@ -9,7 +9,7 @@ from synthetic import RATE, demo_speech, write_audio
 
 import pywordseg
 from pywordseg import Clip, InputError, Recording
-from pywordseg.audio.vad import SpeechDetector
+from pywordseg.audio.vad import Vad
 from pywordseg.corpus.files import find_sources
 from pywordseg.features.mfcc_5ms import Mfcc5ms
 
@@ -49,7 +49,7 @@ def test_any_format_rate_level_and_channels_give_the_same_speech(
 def test_utterances_are_slices_of_the_stream_and_no_longer_than_the_limit(block, longest, pause):
     samples = demo_speech()
     blocks = np.split(samples, range(block, len(samples), block))
-    detector = SpeechDetector(max_utterance=longest, min_pause=pause)
+    detector = Vad(max_utterance=longest, min_pause=pause)
     end = total = 0
     for first, audio in detector.utterances(blocks):
         assert first >= end
@@ -81,7 +81,8 @@ def test_the_papers_features_are_z_scored_by_speaker_with_its_deltas(tmp_path):
     write_audio(tmp_path / "bob" / "b.wav", np.diff(demo_speech(20)))
     _, frames = pywordseg.listen(tmp_path, "mfcc-5ms")
     for speaker in (0, 1):
-        cepstra = frames.select(np.flatnonzero(frames.speakers == speaker)).values[:, :12]
+        own = frames.select(np.flatnonzero(frames.speakers == speaker))
+        cepstra = own.values[own.speech, :12]
         np.testing.assert_allclose([cepstra.mean(0), cepstra.std(0) - 1], 0, atol=1e-3)
     values = frames[1]
     np.testing.assert_allclose(values[1:-1, 12:], 0.3 * (values[2:, :12] - values[:-2, :12]))

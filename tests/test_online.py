@@ -8,7 +8,7 @@ from synthetic import DEMO
 import pywordseg
 from pywordseg import Context, InputError, OnlineLearner
 from pywordseg.evaluators.zerospeech import ZeroSpeech
-from pywordseg.matchers.incremental_options import hear_all
+from pywordseg.matchers.incremental_options import learn_from_all
 from pywordseg.matchers.prototypes import CorpusLearner, Prototypes
 
 
@@ -71,5 +71,5 @@ def test_against_the_exemplar_learner(shared, name):
     assert own["overlap"] <= theirs["overlap"]
     _, frames = pywordseg.listen(folder / "audio", "mfcc-5ms")
     memory = Prototypes().memory(frames, Context())
-    hear_all(CorpusLearner(memory, frames), frames, Context())
+    learn_from_all(CorpusLearner(memory, frames), frames, Context())
     assert memory.stored_frames <= np.diff(exemplars.graph.fragments[:, 1:]).sum() / 2

@@ -182,7 +182,8 @@ class Scored(Bands):
 
 
 def test_normalise_may_give_the_values_alone():
-    values = pywordseg.listen(SCENE, Scored())[1].values[:, :9]
+    frames = pywordseg.listen(SCENE, Scored())[1]
+    values = frames.values[frames.speech, :9]
     np.testing.assert_allclose(values.std(axis=0), 1, atol=1e-3)
 
 

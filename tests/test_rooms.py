@@ -79,10 +79,8 @@ def test_recordings_are_grouped_by_how_they_sound(tmp_path, monkeypatch, microph
 
 def test_all_pieces_are_a_full_segmentation(tmp_path):
     run = pywordseg.run(gold=DEMO, out=tmp_path / "run")
-    pywordseg.export(
-        tmp_path / "run", format="zerospeech", out=tmp_path / "all.class", all_pieces=True
-    )
-    scores = pywordseg.evaluate(tmp_path / "all.class", gold=DEMO)["zerospeech"]
+    pywordseg.export(tmp_path / "run", "class", tmp_path / "all", all_pieces=True)
+    scores = pywordseg.evaluate(tmp_path / "all/lexicon.class", gold=DEMO)["zerospeech"]
     assert scores["coverage"] >= 0.95 > run.scores["zerospeech"]["coverage"]
 
 

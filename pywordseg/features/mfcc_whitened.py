@@ -28,6 +28,7 @@ class MfccWhitened(Plugin):
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
         values = z_scores(frames, context)
-        variances, axes = np.linalg.eigh((values.T @ values).astype(np.float64) / len(values))
+        speech = values[frames.speech] if frames.speech.any() else values
+        variances, axes = np.linalg.eigh((speech.T @ speech).astype(np.float64) / len(speech))
         whitening = (axes / np.sqrt(variances.clip(1e-6))) @ axes.T
         return replace(frames, values=values @ whitening.astype(np.float32))

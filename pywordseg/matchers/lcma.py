@@ -25,6 +25,8 @@ SPARE, FEWEST_SAMPLED = 3, 40
 OPPOSITE = 0.22
 # A shorter corpus gets as many paths as this.
 FEWEST_MINUTES = 3
+# Frames of noise and music are put this many of the features' standard deviations apart.
+SCATTER = 3
 
 
 class _Search(NamedTuple):
@@ -132,9 +134,11 @@ class MinimumAverage(Plugin):
     def _search(self, frames: Frames) -> _Search:
         ignored = offsets_of(non_speech(frames, relative_loudness(frames)).astype(np.int64))
         lengths = frames.count(self.band_radius), frames.count(self.min_length)
-        return _Search(
-            Dtw(frames.values, screen=False), frames.offsets, ignored, *lengths, self.growth
-        )
+        # A band gives one subpath, which noise would take. So its frames are scattered far apart.
+        values, noise = np.array(frames.values), ~frames.speech
+        scattered = np.random.default_rng(0).normal(size=values[noise].shape)
+        values[noise] = SCATTER * values.std() * scattered
+        return _Search(Dtw(values, screen=False), frames.offsets, ignored, *lengths, self.growth)
 
     def cpu_seconds(self, frames: Frames, context: Context) -> float:
         search = self._search(frames)

@@ -17,15 +17,16 @@ from ..storage.memmap import release
 # folder. A group is split where two sides lie this many of their own standard deviations apart,
 # and this many of a stretch's, and each has this many seconds of speech.
 SEPARATION, LEAST_DISTANCE, LEAST_SECONDS = 3.3, 2.0, 15.0
-SURE_DISTANCE = 3.8
+SURE_DISTANCE, EVENNESS = 3.8, 0.7
 DIRECTIONS, STRETCH, SHRINKAGE = 4, 0.6, 0.02
 # Only so many leading values are compared. Among hundreds, some direction parts any recordings.
 MOST_DIMS = 39
 
 
-def _best_cut(positions: Reals, seconds: Reals) -> tuple[float, float]:
+def _best_cut(halves: Reals, seconds: Reals) -> tuple[float, float]:
     """Gives the place on a line that parts two groups best (Otsu), and their separation there, or 0
-    if they are one."""
+    if they are one. A row of `halves` is where a unit's first and second half lie."""
+    positions = halves.mean(axis=1)
     order = np.argsort(positions)
     x, w = positions[order], seconds[order]
     below, sums = np.cumsum(w)[:-1], np.cumsum(w * x)[:-1]
@@ -35,6 +36,12 @@ def _best_cut(positions: Reals, seconds: Reals) -> tuple[float, float]:
     k = int(between.argmax())
     within = np.average((x - np.average(x, weights=w)) ** 2, weights=w) - between[k]
     separation = gap[k] / np.sqrt(max(within, 1e-12))
+    # A voice shows in both halves of its recordings, and a phrase that they share does not.
+    low, high = (
+        np.average(halves[side], axis=0, weights=seconds[side]) for side in np.split(order, [k + 1])
+    )
+    if (high - low).min() < EVENNESS * gap[k]:
+        return 0, 0
     # Among many voices no two sides stand out, and the distance alone must show them.
     is_split = gap[k] > SURE_DISTANCE or (gap[k] > LEAST_DISTANCE and separation > SEPARATION)
     return float(x[k] + x[k + 1]) / 2, float(separation) if is_split and between[k] else 0
@@ -45,11 +52,13 @@ def _split(profiles: Reals, seconds: Reals, members: Ints) -> Iterator[Ints]:
     while waiting:
         own, best = waiting.pop(), (0.0, np.zeros(0, bool))
         if len(own) > 1 and seconds[own].sum() >= 2 * LEAST_SECONDS:
-            centred = profiles[own] - np.average(profiles[own], axis=0, weights=seconds[own])
+            centred = profiles[own].mean(axis=1)
+            centred -= np.average(centred, axis=0, weights=seconds[own])
             axes = np.linalg.eigh(centred.T @ (centred * seconds[own, None]))[1][:, -DIRECTIONS:]
-            for positions in (centred @ axes).T:
-                cut, separation = _best_cut(positions, seconds[own])
-                best = max(best, (separation, positions < cut), key=lambda each: each[0])
+            for axis in axes.T:
+                halves = profiles[own] @ axis
+                cut, separation = _best_cut(halves, seconds[own])
+                best = max(best, (separation, halves.mean(axis=1) < cut), key=lambda each: each[0])
         if len(best[1]):
             waiting += [own[best[1]], own[~best[1]]]
         else:
@@ -57,23 +66,25 @@ def _split(profiles: Reals, seconds: Reals, members: Ints) -> Iterator[Ints]:
 
 
 def _profiles(frames: Frames, unit: Ints, count: int) -> tuple[Reals, Reals]:
-    """Gives each unit's mean frame, and its number of frames. What is said moves the mean too, so
-    the scale is the spread of the mean from one stretch of a recording to the next."""
+    """Gives the mean frame of each half of each unit, and its number of frames. What is said
+    moves the mean too, so the scale is the spread of the mean from one stretch of a recording to
+    the next."""
     speech, size = frames.speech, frames.count(STRETCH)
     dims = min(frames.values.shape[1], MOST_DIMS)
-    counts, sums, scatter = np.zeros(count), np.zeros((count, dims)), np.zeros((dims, dims))
-    pairs = 0
+    counts, sums = np.zeros((count, 2)), np.zeros((count, 2, dims))
+    scatter, pairs = np.zeros((dims, dims)), 0
     for k, (first, end) in enumerate(pairwise(frames.offsets.tolist())):
         values = frames.values[first:end, :dims][speech[first:end]]
-        counts[unit[k]] += len(values)
-        sums[unit[k]] += values.sum(axis=0)
+        for side, half in enumerate(np.array_split(values, 2)):
+            counts[unit[k], side] += len(half)
+            sums[unit[k], side] += half.sum(axis=0)
         if len(values) >= 2 * size:
             stretches = values[: len(values) // size * size].reshape(-1, size, dims).mean(axis=1)
             steps = np.diff(stretches, axis=0)
             scatter, pairs = scatter + steps.T @ steps / 2, pairs + len(steps)
         if k % 256 == 255:
             release(frames.values)
-    means = sums / counts.clip(1)[:, None]
+    means, counts = sums / counts.clip(1)[..., None], counts.sum(axis=1)
     if not np.trace(scatter):
         return 0 * means, counts
     # A few stretches cannot show every correlation.

@@ -24,16 +24,16 @@ TRAINING_SECONDS = 1200
 # The rest were tuned on the corpora that docs/figures.md names. benchmarks/tune.py tries others.
 # Frames gain from this far over their thresholds: before self-training, after it, and from a
 # network.
-FIRST_MARGIN, SECOND_MARGIN, NETWORK_MARGIN = 0.12, 0.15, 0.11
+FIRST_MARGIN, SECOND_MARGIN, NETWORK_MARGIN = 0.12, 0.16, 0.11
 # From a strictness of 0 to one of 1, the score that a link needs rises by this much.
 STRICTNESS_RANGE = 0.26
 # Learned edges are trusted further, and more trust makes more cuts, which a longer prior offsets.
-FIRST_PRIOR, LEARNED_PRIOR = Prior(0.32, 0.1, 3.0), Prior(0.65, 0.08, 7.0)
+FIRST_PRIOR, LEARNED_PRIOR = Prior(0.32, 0.1, 3.0, 1.3), Prior(0.65, 0.08, 7.0, 1.5)
 EDGE_ROUNDS, FIRST_SCORE_WEIGHT = 3, 0.5
 # A network's frames tell short words and held vowels apart, where spectra do not.
 SPECTRAL_SCORING = Scoring(0.62, 0.7, 0.52, 0.114, 0.22)
 UNTRAINED_SCORING = SPECTRAL_SCORING._replace(least=0.084)
-NETWORK_SCORING = Scoring(0.3, 0.1, 1.0, 0.156, 0.22)
+NETWORK_SCORING = Scoring(0.3, 0.1, 1.0, 0.134, 0.22)
 
 
 class SeedExtend(Plugin):

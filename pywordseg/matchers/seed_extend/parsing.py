@@ -20,8 +20,7 @@ from .space import Space
 # that carries it, and the longest piece.
 CUT_SPACING, OVERHANG, LONGEST = 0.02, 0.04, 1.2
 MOST_CUTS_INSIDE = 16
-# A piece scores for its end's boundary score, for its length, and for its votes, less a fee.
-FEE = 1.5
+# A piece scores for its end's boundary score, for its length, and for its votes.
 LENGTH_SPREAD, WORST_LENGTH = 0.5, -2.5
 VOTE_WEIGHT, VOTE_UNIT, MATCH_VOTE = 3.4, 0.5, 0.7
 ROUNDS = 3
@@ -90,11 +89,12 @@ def _possible_cuts(space: Space, scores: Floats) -> tuple[Ints, Flags]:
 
 class Prior(NamedTuple):
     """The seconds that a word typically lasts and lasts at least, and what the boundary score
-    weighs against that."""
+    weighs against that. Each piece pays the fee."""
 
     typical: float
     shortest: float
     boundary_weight: float
+    fee: float
 
 
 def words_among(pieces: Ints, frames: Frames, prior: Prior) -> Flags:
@@ -113,7 +113,10 @@ def parse(space: Space, scores: Floats, projector: Projector, prior: Prior) -> I
     ends = np.minimum(np.arange(count)[:, None] + np.arange(1, width + 1), count)
     seconds = ((cuts[ends] - cuts[:-1, None]) * frames.step).astype(np.float32)
     arcs = np.maximum(-0.5 * (np.log(seconds / prior.typical) / LENGTH_SPREAD) ** 2, WORST_LENGTH)
-    arcs += prior.boundary_weight * np.where(forced, 0, scores.take(cuts, mode="clip"))[ends] - FEE
+    arcs += (
+        prior.boundary_weight * np.where(forced, 0, scores.take(cuts, mode="clip"))[ends]
+        - prior.fee
+    )
     passed = np.cumsum(forced)
     forbidden = (passed[ends - 1] > passed[:-1, None]) | (seconds > LONGEST)
     # The arc to the next cut stays open however long it is, so that some path always exists.
