@@ -13,7 +13,7 @@ from ...parallel.context import Context
 from ...plugin.protocols import Plugin
 from ..cmvn import z_scores
 from ..mfcc import DIMS, Mfcc, voice_warps
-from .model import Encoder, load
+from .model import Encoder, load, unload
 from .packing import STEP, encode_in_windows, without_positions
 
 MODEL, REVISION = "Xenova/whisper-tiny", "5332fcc35e32a33b86612b9a57a89be7906102b1"
@@ -59,6 +59,7 @@ class Whisper(Plugin):
         return extracted
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
+        unload()  # The encoder is done, and matching needs its memory.
         cepstra = replace(frames, values=frames.values[:, :DIMS])
         centred = replace(frames, values=without_positions(frames.values, context, DIMS))
         values = z_scores(centred, context, voice_warps(cepstra, context))

@@ -10,6 +10,7 @@ from ...data import Floats
 from ...errors import InputError, OptionError
 from ...storage.checksums import file_hash
 
+OUTPUT = "last_hidden_state"
 GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
 MISSING_EXTRA = (
     "The whisper features need the pretrained extra. In pywordseg's folder, run: "
@@ -50,6 +51,7 @@ def _locate(model: str, revision: str, file: str) -> Path:
 class Encoder:
     def __init__(self, model: str, revision: str, file: str) -> None:
         try:
+            import onnx
             import onnxruntime
         except ImportError:
             raise OptionError(MISSING_EXTRA) from None
@@ -58,12 +60,17 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         # pywordseg shares the windows out among threads, and more here would change the rounding.
         options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # It takes half as much memory again, and is no faster.
         providers = [
             name for name in onnxruntime.get_available_providers() if name in GPU_PROVIDERS
         ]
         try:
+            model = onnx.load(path, format="protobuf")
+            # The attention maps would take most of the memory.
+            for output in [each for each in model.graph.output if each.name != OUTPUT]:
+                model.graph.output.remove(output)
             self.session = onnxruntime.InferenceSession(
-                path, options, [*providers, "CPUExecutionProvider"]
+                model.SerializeToString(), options, [*providers, "CPUExecutionProvider"]
             )
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise InputError(
@@ -75,10 +82,11 @@ class Encoder:
 
     def __call__(self, window: Floats) -> Floats:
         given = {"input_features": window[None]}
-        return np.asarray(self.session.run(["last_hidden_state"], given)[0][0])
+        return np.asarray(self.session.run([OUTPUT], given)[0][0])
 
 
 _cached = lru_cache(2)(Encoder)
+unload = _cached.cache_clear
 
 
 def load(model: str, revision: str, file: str) -> Encoder:
