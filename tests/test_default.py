@@ -189,9 +189,10 @@ def test_conflation_joins_near_spans_and_drops_straddlers():
 @pytest.mark.parametrize(
     ("name", "ned", "coverage", "token_f", "words", "cohesion"),
     [
-        ("ljspeech", 0.30, 0.52, 0.15, 140, 0.70),
-        ("arctic-slt", 0.30, 0.58, 0.13, 650, 0.65),
-        ("mboshi-kouarata", 0.30, 0.62, 0.16, 520, 0.50),
+        ("ljspeech", 0.30, 0.60, 0.15, 140, 0.70),
+        ("arctic-slt", 0.30, 0.62, 0.13, 710, 0.65),
+        ("mboshi-kouarata", 0.30, 0.72, 0.16, 590, 0.50),
+        ("mboshi-martial", 0.30, 0.60, 0.04, 20, None),
         ("manybabies-ids", 0.35, 0.13, 0.008, 2, None),
     ],
 )
