@@ -99,3 +99,13 @@ def test_speakers_share_clusters_without_being_named(shared, tmp_path):
     run = pywordseg.run(tmp_path, gold=[corpus / "gold.phn", corpus / "gold.wrd"])
     assert run.scores["words"]["tokens"] >= 370
     assert run.scores["zerospeech"]["without_speech"] <= 0.02
+
+
+@pytest.mark.parametrize("preset", ["mcinnes-goldwater", "online"])
+def test_the_room_around_infant_directed_speech_is_not_clustered(shared, preset):
+    corpus, whole = (
+        shared / "corpora/manybabies-ids",
+        shared / "cases/whole-clips/manybabies-ids.csv",
+    )
+    run = pywordseg.run(corpus / "audio", gold=corpus / "gold.phn", segments=whole, preset=preset)
+    assert (run.scores["zerospeech"]["without_speech"] or 0) <= 0.02

@@ -10,6 +10,7 @@ from ..data import Flags, Ints, MatchGraph, place_of
 from ..dtw.search import Dtw
 from ..storage.checkpoints import Arrays
 from .incremental_options import Rules, Span, rows_of
+from .non_speech import MOST_IGNORED
 
 
 class Link(NamedTuple):
@@ -77,7 +78,7 @@ class Learner:
         return np.hstack([spans, np.broadcast_to(self._span(utterance), spans.shape)])
 
     def _is_speech(self, span: Span) -> bool:
-        return bool(self.ignored[span[0] : span[1]].mean() < 0.5)
+        return bool(self.ignored[span[0] : span[1]].mean() < MOST_IGNORED)
 
     def _match_fragments(self, utterance: int) -> list[Link]:
         """Step 1."""
@@ -101,6 +102,7 @@ class Learner:
             for pair, other, own, distortion in rows_of(found)
             if distortion < rules.theta
             and self._is_speech(own)
+            and self._is_speech(other)
             and not self.rules.clashing(other, self.fragments[first + pair])
         ]
 

@@ -26,6 +26,9 @@ TONE_REACH = 0.04
 # A click stands this many decibels over what is this many seconds before and after it.
 CLICK_HEIGHT = 28.0
 CLICK_REACH = 0.01
+# The incremental matchers drop a fragment if this share of it is not speech. At a half, room noise
+# beside a word's edge still matched its like.
+MOST_IGNORED = 0.25
 
 
 def _loud(levels: Floats) -> float:

@@ -16,7 +16,7 @@ from ..parallel.context import Context
 from ..spans import overlap
 from ..storage.checkpoints import Arrays
 from .incremental_options import Incremental, Rules, Span, learn_from_all, rows_of
-from .non_speech import non_speech, relative_loudness
+from .non_speech import MOST_IGNORED, non_speech, relative_loudness
 
 # Both constants were tuned on ljspeech and arctic-slt. benchmarks/tune.py tries others.
 # Two tokens may share this much of the shorter one.
@@ -55,7 +55,7 @@ class Recent:
 
     def has_room(self, span: Span) -> bool:
         begin, end = span
-        return self.ignored[begin:end].mean() < 0.5 and all(
+        return self.ignored[begin:end].mean() < MOST_IGNORED and all(
             overlap(span, (first, last)) <= OVERLAP * min(end - begin, last - first)
             for first, last in self.taken
         )
