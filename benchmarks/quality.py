@@ -32,7 +32,7 @@ def run(corpus: Path, strictness: float, seed: int) -> pywordseg.Run:
 
 def confidence(corpus: Path) -> str:
     purities = [
-        summary.purity for summary in pywordseg.show(run(corpus, 0.5, 0), sort="confidence")
+        summary.purity or 0 for summary in pywordseg.show(run(corpus, 0.5, 0), sort="confidence")
     ]
     quarters = [f"{np.mean(part):.2f}" for part in np.array_split(purities, 4)]
     return f"mean purity of each quarter of the clusters, by confidence: {' '.join(quarters)}"

@@ -16,6 +16,7 @@ from ..errors import OutputError
 # Anything under this many bytes stays in memory.
 LARGE = 128 << 20
 PIECE = 32 << 20
+ROWS_AT_ONCE = 512
 
 
 def reuse_memory() -> None:
@@ -66,6 +67,15 @@ def pieces(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
     for first in range(0, len(array), rows):
         yield array[first : first + rows]
         release(array)
+
+
+def gathered(array: NDArray[Any], rows: NDArray[np.int64]) -> NDArray[Any]:
+    """As array[rows] does. Each row maps its neighbours too, so a sample would map it all."""
+    parts = []
+    for part in np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1):
+        parts.append(array[part])
+        release(array)
+    return np.concatenate(parts)
 
 
 class Pile:

@@ -12,7 +12,7 @@ import numpy as np
 from ...data import Floats, Frames, Ints, offsets_of
 from ...dtw.search import unit
 from ...parallel.context import Context
-from ...storage.memmap import release
+from ...storage.memmap import gathered
 from .adaptation import adapted
 from .blocks import in_blocks, principal_axes, sample_of
 from .lda import with_context
@@ -66,8 +66,7 @@ def streams_of(frames: Frames, context: Context) -> Streams:
         for is_wide in (False, True)
     )
     speech = np.flatnonzero(frames.speech)
-    sample = values[speech[sample_of(len(speech), SAMPLE, context)]]
-    release(values)
+    sample = gathered(values, speech[sample_of(len(speech), SAMPLE, context)])
     mean, spectral, network, scale = sample.mean(axis=0), None, None, np.zeros(0, np.float32)
     if len(narrow):
         spectral = values
