@@ -90,7 +90,7 @@ def test_a_folder_and_one_thread_give_the_same_clusters(stored, tmp_path, monkey
 def test_a_failed_download_says_what_to_do(cli, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     assert (
-        "features.model=FOLDER" in cli("run", "--preset=pretrained", status=1, env=offline).stderr
+        "features.model=FOLDER" in cli("run", "--preset=pretrained", status=2, env=offline).stderr
     )
 
 
