@@ -38,8 +38,8 @@ def test_no_matcher_clusters_what_a_loose_annotation_holds_besides_speech(tmp_pa
     random = np.random.default_rng(0)
     rumble = signal.lfilter([1], [1, -0.9], random.normal(0, 0.004, 2 * RATE))
     sound = tune(2, random) if kind == "jingle" else rumble
-    write_parts(tmp_path / "audio", lambda x, k: np.r_[sound, np.zeros(RATE // 4), x])
-    rows = "".join(f"{k:02},0,7.25\n" for k in range(16))
+    write_parts(tmp_path / "audio", lambda x, k: np.r_[sound, np.zeros(RATE // 4), x], count=8)
+    rows = "".join(f"{k:02},0,10.1\n" for k in range(8))
     (tmp_path / "whole.csv").write_text("recording,start,end\n" + rows)
     run = pywordseg.run(tmp_path / "audio", segments=tmp_path / "whole.csv", preset=preset)
     assert len(run.lexicon) > 10

@@ -10,7 +10,7 @@ from ..data import Flags, Ints, MatchGraph, place_of
 from ..dtw.search import Dtw
 from ..storage.checkpoints import Arrays
 from .incremental_options import Rules, Span, rows_of
-from .non_speech import MOST_IGNORED
+from .non_speech import holds_speech
 
 
 class Link(NamedTuple):
@@ -78,7 +78,7 @@ class Learner:
         return np.hstack([spans, np.broadcast_to(self._span(utterance), spans.shape)])
 
     def _is_speech(self, span: Span) -> bool:
-        return bool(self.ignored[span[0] : span[1]].mean() < MOST_IGNORED)
+        return holds_speech(self.ignored[span[0] : span[1]], self.rules.min_points)
 
     def _match_fragments(self, utterance: int) -> list[Link]:
         """Step 1."""

@@ -26,9 +26,9 @@ TONE_REACH = 0.04
 # A click stands this many decibels over what is this many seconds before and after it.
 CLICK_HEIGHT = 28.0
 CLICK_REACH = 0.01
-# The incremental matchers drop a fragment if this share of it is not speech. At a half, room noise
-# beside a word's edge still matched its like.
-MOST_IGNORED = 0.25
+# A fragment with over this share of non-speech must hold this share of a shortest path in speech,
+# or room noise beside a word's edge matches its like. These were set on manybabies-ids.
+SOME_IGNORED, LEAST_SPEECH = 0.25, 0.55
 
 
 def _loud(levels: Floats) -> float:
@@ -62,3 +62,9 @@ def non_speech(frames: Frames, level: Floats) -> Flags:
     clicks = raw - dilated(eroded(raw, click), click) > CLICK_HEIGHT
     # What is left of a machine's sound around its steady middle is part of it too.
     return ~frames.speech | quiet | dilated(steady | tone | clicks, hold + pause)
+
+
+def holds_speech(ignored: Flags, shortest_path: int) -> bool:
+    """Whether a fragment with these frames of non-speech is worth keeping."""
+    share, speech = ignored.mean(), np.count_nonzero(~ignored)
+    return bool(share < SOME_IGNORED or (share < 0.5 and speech >= LEAST_SPEECH * shortest_path))

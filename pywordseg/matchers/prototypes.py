@@ -16,7 +16,7 @@ from ..parallel.context import Context
 from ..spans import overlap
 from ..storage.checkpoints import Arrays
 from .incremental_options import Incremental, Rules, Span, learn_from_all, rows_of
-from .non_speech import MOST_IGNORED, non_speech, relative_loudness
+from .non_speech import holds_speech, non_speech, relative_loudness
 
 # Both constants were tuned on ljspeech and arctic-slt. benchmarks/tune.py tries others.
 # Two tokens may share this much of the shorter one.
@@ -53,9 +53,9 @@ class Recent:
         edges = [0, *chain.from_iterable(sorted(self.taken)), len(self.values)]
         return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if b - a >= shortest]
 
-    def has_room(self, span: Span) -> bool:
+    def has_room(self, span: Span, shortest_path: int) -> bool:
         begin, end = span
-        return self.ignored[begin:end].mean() < MOST_IGNORED and all(
+        return holds_speech(self.ignored[begin:end], shortest_path) and all(
             overlap(span, (first, last)) <= OVERLAP * min(end - begin, last - first)
             for first, last in self.taken
         )
@@ -114,7 +114,8 @@ class Memory:
             pair = found.pair[k]
             begin, end = (found.spans[k, 2:] - pairs[pair, 2]).tolist()
             recent = utterances[home[pair]]
-            if self.rules.long_enough((begin, end)) and recent.has_room((begin, end)):
+            span = begin, end
+            if self.rules.long_enough(span) and recent.has_room(span, self.rules.min_points):
                 self._add(patterns[which[pair]], recent, (begin, end), float(found.distortion[k]))
 
     def _discover(self) -> list[Pattern]:
@@ -132,7 +133,11 @@ class Memory:
         new = []
         for pair, other, own, distortion in sorted(rows_of(found), key=lambda row: row[3]):
             earlier = free[which[pair, 0]][0]
-            if distortion < self.rules.theta and earlier.has_room(other) and current.has_room(own):
+            if (
+                distortion < self.rules.theta
+                and earlier.has_room(other, self.rules.min_points)
+                and current.has_room(own, self.rules.min_points)
+            ):
                 first = Token(earlier.number, *other, distortion)
                 new.append(Pattern(earlier.values[slice(*other)].copy(), [first]))
                 earlier.taken.append(other)
