@@ -45,12 +45,11 @@ test-pretrained:
 	$(BIN)/pytest -m model -n auto --maxprocesses 4
 
 # Without NDEBUG, pybind11 checks that no reference count changes while the GIL is released.
-# PYTHONSAFEPATH keeps the tests' subprocesses from importing the checkout, which has no core.
 DEBUG := build/debug/bin
 test-debug:
 	test -x $(DEBUG)/python || $(PYTHON) -m venv build/debug
 	$(DEBUG)/pip install --quiet '.[$(EXTRAS)]' -Ccmake.build-type=Debug -Ccmake.define.CMAKE_CXX_FLAGS=-O1
-	PYTHONSAFEPATH=1 $(DEBUG)/pytest $(PARALLEL)
+	$(DEBUG)/pytest $(PARALLEL)
 
 # In an environment of its own, which keeps torch out of the main one. It downloads a model.
 PLUGINS := build/plugins/bin

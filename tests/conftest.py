@@ -25,6 +25,12 @@ def shared():
     return Path(folder).absolute()
 
 
+@pytest.fixture(autouse=True)
+def away_from_the_checkout(tmp_path, monkeypatch):
+    """A subprocess that started there would import the source, and not what is installed."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def cli(tmp_path):
     """Runs the command in an empty folder, and checks its exit status."""
