@@ -10,6 +10,7 @@ from .api.keywords import SweepKeywords as SweepKeywords
 from .api.listen import listen as listen
 from .api.online import OnlineLearner as OnlineLearner
 from .api.report import report as report
+from .api.review import review as review
 from .api.run import run as run
 from .api.search import Hit as Hit
 from .api.search import search as search
@@ -18,6 +19,7 @@ from .api.segment import Segmentation as Segmentation
 from .api.segment import segment as segment
 from .api.show import show as show
 from .api.sweep import sweep as sweep
+from .api.tag import tag as tag
 from .corpus.selection import Selection as Selection
 from .corpus.speech_tiers import TierUse as TierUse
 from .corpus.survey import Survey as Survey
@@ -28,6 +30,7 @@ from .data import Frames as Frames
 from .data import Lexicon as Lexicon
 from .data import MatchGraph as MatchGraph
 from .data import Recording as Recording
+from .data import Text as Text
 from .data import Tier as Tier
 from .data import Transcript as Transcript
 from .data import Utterance as Utterance
@@ -46,6 +49,7 @@ from .features.cmvn import z_scores as z_scores
 from .features.whisper.packing import encode_in_windows as encode_in_windows
 from .features.whisper.packing import without_positions as without_positions
 from .graph import conflate as conflate
+from .pages.server import Server as Server
 from .parallel.context import Context as Context
 from .phonotactics.induction import SoundClasses as SoundClasses
 from .plugin.protocols import Calibrates as Calibrates
@@ -74,6 +78,7 @@ from .results.run import load_run as load_run
 from .results.segmenter_model import Model as Model
 from .results.sweep import Sweep as Sweep
 from .results.sweep import SweepRow as SweepRow
+from .results.word_list import Word as Word
 from .scoring.cluster_table import ClusterSummary as ClusterSummary
 from .scoring.cluster_table import FragmentSummary as FragmentSummary
 from .scoring.overlap import Held as Held

@@ -1,11 +1,13 @@
 """The plain, immutable data that the stages hand to each other."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from math import inf
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +19,8 @@ Flags = NDArray[np.bool_]
 
 SAMPLE_RATE = 16_000
 SILENCE = "SIL"
+# A word lies across this many utterances at most, those of other channels among them.
+NEIGHBOURS = 4
 
 
 class Recording(NamedTuple):
@@ -41,6 +45,19 @@ class Utterance(NamedTuple):
     """Counted from 1; 0 is the mix of all."""
 
 
+TextKind = Literal["transcription", "translation"]
+
+
+class Text(NamedTuple):
+    """What was said in a stretch of `Corpus.recordings[recording]`, or what it means."""
+
+    recording: int
+    start: float
+    end: float
+    kind: TextKind
+    text: str
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Recordings, and their utterances in the order in which they were spoken."""
@@ -61,6 +78,22 @@ class Corpus:
     @property
     def speech_seconds(self) -> float:
         return sum(utterance.end - utterance.start for utterance in self.utterances)
+
+    @cached_property
+    def _by_recording(self) -> dict[str, list[int]]:
+        own: dict[str, list[int]] = {}
+        for k, utterance in enumerate(self.utterances):
+            own.setdefault(self.recordings[utterance.recording].id, []).append(k)
+        return own
+
+    def utterance_at(self, recording: str, start: float, end: float) -> int | None:
+        """Gives the utterance that a stretch shares most with, or lies nearest to."""
+        own = self._by_recording.get(recording, [])
+        if not own or start >= (self.recordings[self.utterances[own[0]].recording].duration or inf):
+            return None
+        after = bisect_left(own, end, key=lambda k: self.utterances[k].start)
+        near = ((k, self.utterances[k]) for k in own[max(after - NEIGHBOURS, 0) : after + 1])
+        return max(near, key=lambda each: min(each[1].end, end) - max(each[1].start, start))[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +132,18 @@ class Frames:
     streams: tuple[int, ...] = ()
     """The widths of the kinds of features that lie side by side in `values`, if there are
     several."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The parts' utterances, one after another."""
+        return replace(
+            parts[0],
+            values=np.concatenate([part.values for part in parts]),
+            offsets=offsets_of(np.concatenate([part.lengths for part in parts])),
+            speakers=np.concatenate([part.speakers for part in parts]),
+            loudness=np.concatenate([part.loudness for part in parts]),
+            not_speech=~np.concatenate([part.speech for part in parts]),
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

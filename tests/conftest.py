@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# This notes the samples of all that a page plays.
+SPY = """
+window.played = [];
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (when, offset, seconds) {
+  const first = Math.round(offset * 16000);
+  played.push([...this.buffer.getChannelData(0).slice(first, first + Math.round(seconds * 16000))]);
+  start.call(this, when, offset, seconds);
+};
+"""
 
 
 @pytest.fixture(scope="session")
@@ -54,3 +66,33 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("PYWORDSEG_NO_SKIPS") and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="needs the browser extra")
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file or an address, in a tab of that name. It must neither fail nor ask another
+    machine for anything."""
+    context, tabs, faults = browser.new_context(), {}, []
+    context.add_init_script(SPY)
+    context.set_default_timeout(20_000)
+    own = ("file:", "blob:", "http://127.0.0.1:")
+    context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
+    context.on("weberror", lambda fault: faults.append(fault.error.stack))
+
+    def go(place, tab=0):
+        tabs[tab] = tabs.get(tab) or context.new_page()
+        tabs[tab].goto(place if isinstance(place, str) else place.absolute().as_uri())
+        return tabs[tab]
+
+    yield go
+    context.close()
+    assert not faults

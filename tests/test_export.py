@@ -2,12 +2,15 @@
 
 import csv
 import json
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import parselmouth
 import pytest
 import soundfile
-from annotating import write
+from annotating import eaf as eaf_of
+from annotating import textgrid, write
 from hypothesis import given
 from hypothesis import strategies as st
 from parselmouth.praat import call
@@ -32,7 +35,7 @@ def run(tmp_path):
     ]
     marks = [
         rows[0] | {"rejected": True},
-        rows[1] | {"label": LABEL, "start": rows[1]["start"] + 0.01},
+        rows[1] | {"label": LABEL},
     ]
     write(made.folder / "labels.json", json.dumps({"format": 1, "fragments": marks}))
     return made
@@ -122,3 +125,85 @@ def test_a_class_file_has_three_fields_and_scores_as_its_run(run, tmp_path):
         pywordseg.evaluate(s, gold)["words"] for s in (run.folder / "clusters.class", run)
     )
     assert by_file["tokens"] == by_run["tokens"] > 0
+
+
+@pytest.fixture
+def glossed(run):
+    rows = list(run.lexicon.rows())
+    words = [
+        {"id": "w", "form": LABEL, "gloss": "-PL, ball", "note": "#1"},
+        {"id": "v", "form": "ko"},
+    ]
+    tokens = [{"recording": "día 1", "start": rows[0][2], "end": rows[0][3], "word": "w"}]
+    tokens.append({"recording": "last week", "start": 1, "end": 2, "word": "v"})
+    write(run.folder / "labels.json", json.dumps({"format": 2, "words": words, "tokens": tokens}))
+    return run
+
+
+def test_a_word_list_has_a_row_a_word(glossed):
+    [path] = pywordseg.export(glossed, "wordlist", "out", labelled_only=True)
+    start, end, size = (
+        glossed.lexicon.start[0],
+        glossed.lexicon.end[0],
+        len(glossed.lexicon.clusters[1]),
+    )
+    assert path.read_text("utf-8-sig").splitlines()[1:] == [
+        f'"\'=../""ɓá"" <&> $(x)","\'-PL, ball",#1,{size},1,día 1,{start},{end},1',
+        "ko,,,1,,last week,1.0,2.0,",
+    ]
+    assert "cluster 2," in pywordseg.export(glossed, "wordlist", "out")[0].read_text()
+
+
+def test_lift_has_a_sound_for_each_entry(glossed):
+    path, sound = pywordseg.export(glossed, "lift", "out", labelled_only=True, language="mdw")
+    first, second = ElementTree.parse(path).getroot()
+    assert first.findtext("lexical-unit/form[@lang='mdw']/text") == LABEL
+    assert first.findtext("sense/gloss[@lang='en']/text") == "-PL, ball"
+    assert Path("out/audio", first.find("pronunciation/media").get("href")) == sound
+    seconds = glossed.lexicon.end[0] - glossed.lexicon.start[0]
+    assert soundfile.info(sound).duration == pytest.approx(seconds, abs=1e-3)
+    assert second.findtext("lexical-unit/form/text") == "ko"
+
+
+def test_cldf_is_valid(glossed):
+    pycldf = pytest.importorskip("pycldf", reason="needs the test extra")
+    pywordseg.export(glossed, "cldf", "out")
+    dataset = pycldf.Dataset.from_metadata("out/Wordlist-metadata.json")
+    assert dataset.validate()
+    first = dataset.objects("FormTable")[0]
+    assert (first.cldf.form, first.parameter.cldf.name) == (LABEL, "-PL, ball")
+    assert "\n=" not in Path("out/forms.csv").read_text().replace(",", "\n").replace('"', "")
+
+
+def test_tiers_go_into_a_copy_of_the_users_textgrid(run):
+    tiers = (
+        ("Ann", [(0, 1.23456789012345, 'é  "\\sw"\nb'), (1.23456789012345, 60, "")]),
+        ("x", [(2, "H")]),
+    )
+    theirs = write(Path("mine/day/día 1.TextGrid"), textgrid(*tiers, end=60), "utf-16")
+    before = theirs.read_bytes()
+    [copy] = pywordseg.export(run, "textgrid", "out", into="mine", labelled_only=True)
+    assert (copy, theirs.read_bytes()) == (Path("out/day/día 1.TextGrid"), before)
+    grid = parselmouth.read(str(copy))
+    assert call(grid, "Get number of intervals", 3) > 3
+    call(grid, "Remove tier", 3)
+    assert grid == parselmouth.read(str(theirs))
+    with pytest.raises(OutputError, match="would replace"):
+        pywordseg.export(run, "textgrid", "mine", into="mine")
+
+
+def test_tiers_go_into_a_copy_of_the_users_eaf(run):
+    media = 'RELATIVE_MEDIA_URL="../audio/día 1.wav" TIME_ORIGIN="100"'
+    text = eaf_of([(1, 2.5, "Ann")], media, '<TIME_SLOT TIME_SLOT_ID="ts7"/>', "<!-- mine -->")
+    theirs = write(Path("mine/session.eaf"), text)
+    [copy] = pywordseg.export(run, "eaf", "deep/out", into="mine")
+    assert "<!-- mine -->" in copy.read_text()
+    old, new = (ElementTree.parse(path).getroot() for path in (theirs, copy))
+    assert (copy.parent / new.find(".//MEDIA_DESCRIPTOR").get("RELATIVE_MEDIA_URL")).is_file()
+    for tag, key in (("TIME_SLOT", "TIME_SLOT_ID"), ("ALIGNABLE_ANNOTATION", "ANNOTATION_ID")):
+        by_id = {element.get(key): element.attrib for element in new.iter(tag)}
+        assert len(by_id) == len([*new.iter(tag)])
+        assert all(by_id[element.get(key)] == element.attrib for element in old.iter(tag))
+    back = pywordseg.show(run, labels=copy)
+    rows = [(f.start, f.end, s.label) for s in back for f in s.fragments if s.label]
+    assert sorted(rows) == [row for row in expected(run) if row[2] == LABEL]

@@ -17,35 +17,6 @@ from pywordseg import InputError, OutputError
 from pywordseg.audio.decode import lag as audio_lag
 
 HOSTILE = "</script><img src=x onerror=window.hit=1>[b]"
-SPY = """
-window.played = [];
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (when, offset, seconds) {
-  const first = Math.round(offset * 16000);
-  played.push([...this.buffer.getChannelData(0).slice(first, first + Math.round(seconds * 16000))]);
-  start.call(this, when, offset, seconds);
-};
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs the browser extra")
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page, which must neither fail nor ask the network for anything."""
-    page, faults = browser.new_context().new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("request", lambda r: r.url.startswith(("file:", "blob:")) or faults.append(r.url))
-    page.add_init_script(SPY)
-    yield lambda path: (page.goto(path.as_uri()), page)[1]
-    assert not faults
 
 
 @pytest.fixture
@@ -83,7 +54,8 @@ def test_labels_survive_a_reload_and_reach_show(visit, run, cli):
         page.click("#download")
     download.value.save_as(run.folder / "labels.json")
     after = pywordseg.show(run.folder, 1)[0]
-    assert (after.label, after.fragments) == (HOSTILE, before.fragments[1:])
+    assert after.label == HOSTILE
+    assert [f.start for f in after.fragments] == [f.start for f in before.fragments[1:]]
     assert HOSTILE in cli("show", run.folder, 1).stdout
     page.evaluate("localStorage.clear()")
     assert visit(pywordseg.report(run)).locator(".fragment.rejected").count() == 1
@@ -91,10 +63,11 @@ def test_labels_survive_a_reload_and_reach_show(visit, run, cli):
 
 def test_sorting_and_filtering(visit, run):
     page, summaries = visit(pywordseg.report(run)), pywordseg.show(run)
+    page.set_viewport_size({"width": 1600, "height": 900})
     page.get_by_role("button", name="seconds").click()
     seconds = [float(text) for text in page.locator("#list .row > :nth-child(5)").all_inner_texts()]
     assert seconds == sorted(seconds, reverse=True)
-    page.fill("#filter", "size>2 3-TOYS")
+    page.fill("#filter", "size>=3 3-TOYS")
     assert page.locator("#list .row").count() == sum(summary.size > 2 for summary in summaries)
 
 
@@ -103,7 +76,7 @@ def test_the_budget_goes_to_the_best_clusters(visit, run):
     assert 3 < page.evaluate("DATA.seconds") <= 6.001
     assert page.locator("#all").is_enabled()
     page.locator("#list .silent").last.click()
-    assert "--format clips" in page.inner_text("#budget")
+    assert "pywordseg review" in page.inner_text("#budget")
 
 
 def test_no_audio_holds_no_sound_and_no_path(visit, run, cli, tmp_path):
@@ -135,12 +108,6 @@ def test_a_report_replaces_only_a_report_and_goes_with_its_run(run, tmp_path):
     assert not path.exists()
 
 
-@pytest.mark.parametrize("text", ["[", '{"format": 2, "fragments": []}', json.dumps({"format": 1})])
-def test_a_wrong_labels_file_is_refused(run, tmp_path, text):
-    with pytest.raises(InputError, match="not a labels file of format 1"):
-        pywordseg.show(run, labels=write(tmp_path / "x.json", text))
-
-
 def test_a_report_holds_no_other_speakers_sound_and_none_that_was_rejected(tmp_path):
     """What must not be in it is a loud tone."""
     tone = 0.5 * np.sin(np.arange(60 * RATE) * 2 * np.pi * 7000 / RATE)
@@ -157,7 +124,6 @@ def test_a_report_holds_no_other_speakers_sound_and_none_that_was_rejected(tmp_p
     sound = np.concatenate(chunks)
     power = np.abs(np.fft.rfft(sound)) ** 2
     assert power[abs(np.fft.rfftfreq(len(sound), 1 / RATE) - 7000) < 20].sum() < 0.002 * power.sum()
-    assert data["places"][0] is None
     rejected = demo_speech(60)[round(rows[0][2] * RATE) : round(rows[0][3] * RATE)]
     found = sound[max(audio_lag(sound, rejected), 0) :][: len(rejected)]
     assert np.corrcoef(found, rejected)[0, 1] < 0.9

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..errors import OptionError
 from ..plugin.stage import Choice, configure, configure_as_recorded
 from ..results.provenance import Journal
 from ..results.run import Run
@@ -38,6 +39,8 @@ def cluster(
     The other arguments are those of `run`.
     """
     earlier, gold = opened(source), as_paths(gold)
+    if earlier.token_confidence is not None:
+        raise OptionError("A tagged run has words and no matches, so it cannot be clustered again.")
     # The new clusters may not be empty, as the old ones were.
     kept = [text for text in earlier.record["warnings"] if not text.startswith("No clusters")]
     journal = Journal(earlier.record | {"warnings": kept})

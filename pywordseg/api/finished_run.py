@@ -1,17 +1,19 @@
 """What the commands that start from a finished run share."""
 
+import logging
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..corpus.gold import read_gold
 from ..corpus.problems import report_problems
 from ..corpus.selection import Selection
-from ..data import Alignment
-from ..errors import OptionError, Problem, some, warn
+from ..corpus.texts import read_texts
+from ..data import Alignment, Text
+from ..errors import OptionError, Problem, counted, some, warn
 from ..plugin import registry
 from ..plugin.protocols import Evaluator
 from ..plugin.stage import Choice, Stage, validated
-from ..results.labels import LABELS, apply_labels, read_labels
+from ..results.labels import LABELS, merged, read_labels
+from ..results.reviewed import Reviewed, apply_word_list
 from ..results.run import Run, load_run
 from ..stages import settings
 from ..stages.settings import General
@@ -66,19 +68,41 @@ def general_of(source: Run | None, **given: int | None) -> General:
     return validated(General, values, "A run")
 
 
-def labels_file(run: Run, labels: StrPath | None) -> Path | None:
-    """The one that is given, or else the one in the run's folder."""
-    if labels is None and run.folder and (run.folder / LABELS).exists():
-        return run.folder / LABELS
-    return None if labels is None else Path(labels)
+def reviewed(source: Run | StrPath, labels: Paths | None) -> Reviewed:
+    """Applies the files that are given, or else the run's own, and says which."""
+    run = opened(source)
+    own = [run.folder / LABELS] if run.folder and (run.folder / LABELS).exists() else []
+    paths = own if labels is None else as_paths(labels)
+    result = apply_word_list(run, merged([read_labels(path, run) for path in paths]))
+    if paths:
+        tokens = [token for token in result.word_list.tokens if token.is_judged]
+        ids = {recording.id for recording in run.corpus.recordings}
+        strays = [token.recording for token in tokens if token.recording not in ids]
+        named = sum(map(bool, map(result.form, result.lexicon.clusters)))
+        logging.getLogger("pywordseg").info(
+            "Labels applied from %s: %s, %s and %s.%s",
+            ", ".join(map(str, paths)),
+            counted(named, "named word"),
+            counted(int(result.judged.sum()), "token"),
+            counted(sum(t.rejected and t.recording in ids for t in tokens), "rejection"),
+            f" {len(strays)} more are in other recordings." if strays else "",
+        )
+        if strays and len(strays) == len(tokens) and not run.words:
+            warn(
+                f"The labels are of recordings that this run lacks: {some(dict.fromkeys(strays))}."
+            )
+    return result
 
 
-def reviewed(source: Run | StrPath, labels: StrPath | None) -> Run:
-    path = labels_file(earlier := opened(source), labels)
-    return apply_labels(earlier, read_labels(path, earlier)) if path else earlier
+def texts_of(run: Run, text: Paths) -> list[Text]:
+    return [*run.texts, *read_texts(as_paths(text), run.corpus)]
 
 
-def require_cluster(run: Run, cluster: int) -> None:
-    if cluster not in (clusters := run.lexicon.clusters):
-        has = f"clusters 1 to {max(clusters)}" if clusters else "no clusters"
-        raise OptionError(f"There is no cluster {cluster}: the run has {has}.")
+def require_cluster(source: Reviewed, cluster: int) -> None:
+    if cluster not in (clusters := source.lexicon.clusters):
+        has = (
+            f"the run has clusters 1 to {max(clusters)}" if clusters else "the run has no clusters"
+        )
+        gone = cluster in source.run.lexicon.clusters
+        why = "the labels merge it into another, or reject all of it" if gone else has
+        raise OptionError(f"There is no cluster {cluster}: {why}.")

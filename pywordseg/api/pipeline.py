@@ -49,6 +49,10 @@ def inputs_or_demo(corpus: Paths | None, gold: Paths) -> Inputs:
     return Inputs([DEMO], as_paths(gold) or [DEMO])
 
 
+def is_demo(run: Run) -> bool:
+    return all(r.path and r.path.parent == DEMO for r in run.corpus.recordings)
+
+
 def inputs_of(corpus: Paths, gold: Paths = ()) -> Inputs:
     if not (paths := as_paths(corpus)):
         raise InputError("The corpus is an empty list. Give folders or files of audio.")
@@ -168,6 +172,9 @@ def _explain_if_empty(run: Run) -> None:
             "short, or noise or music; "
             "if it is faint or whispered, try --set speech.mode=1 --set speech.voiced_only=false."
         )
+    elif run.token_confidence is not None:
+        if not counts["fragments"]:
+            warn("No clusters: none of the words was found in this speech.")
     elif not counts["matches"]:
         warn(
             f"No clusters: nothing in {counted(len(run.corpus.utterances), 'utterance')}, "
@@ -197,6 +204,10 @@ def finish(
 
 def hashes(files: Iterable[Path]) -> list[dict[str, str]]:
     return [{"path": str(path.absolute()), "sha256": file_hash(path)} for path in files]
+
+
+def annotation_hashes(found: Survey) -> list[dict[str, str]]:
+    return hashes(dict.fromkeys(file for own in found.annotations.values() for file in own))
 
 
 def gold_hashes(paths: Sequence[Path]) -> list[dict[str, str]]:

@@ -13,11 +13,11 @@ from ..audio.level import ENVELOPE_STEP, envelope
 from ..corpus.recording_index import RecordingIndex
 from ..data import SAMPLE_RATE, Clip, Corpus, Recording
 from ..errors import InputError, some
-from ..formats.text import BadLine, parse_span
-from ..graph import centrality, lexicon_order
+from ..formats.text import BadLine, clean_name, parse_span
 from ..parallel.context import Context
 from ..results import clips
-from ..results.run import Run
+from ..results.reviewed import Reviewed
+from ..results.run import MANIFEST, Run
 from .finished_run import opened, require_cluster, reviewed
 from .paths import StrPath
 
@@ -28,7 +28,7 @@ SILENCE_DEPTH = 30.0
 # Features need some audio on both sides of a span.
 MARGIN = 0.1
 
-Query = StrPath | tuple[Run | StrPath, int]
+Query = StrPath | tuple[Run | StrPath, int | str]
 
 
 class Example(NamedTuple):
@@ -67,9 +67,26 @@ def _read(recording: Recording, stretch: clips.Stretch) -> Clip:
     return Clip(samples, recording, start)
 
 
+def _cluster_named(source: Reviewed, name: int | str) -> int:
+    """A number is a cluster's, even if a word is spelt so."""
+    if isinstance(name, int):
+        require_cluster(source, name)
+        return name
+    forms = {cluster: source.form(cluster) for cluster in source.lexicon.clusters}
+    found = [cluster for cluster, form in forms.items() if form == clean_name(name)]
+    if len(found) > 1:
+        raise InputError(f"'{name}' is the form of clusters {some(found)}. Give one's number.")
+    if not found:
+        known = some(filter(None, forms.values()), 10) or "none"
+        raise InputError(f"The run has no word '{name}'. Its named words: {known}.")
+    return found[0]
+
+
 def _from_cluster(
-    run: Run, cluster: int, folders: Sequence[Path], context: Context
+    source: Reviewed, name: int | str, folders: Sequence[Path], context: Context
 ) -> list[Example]:
+    run, lexicon = source.run, source.lexicon
+
     def read(stretch: clips.Stretch) -> Clip:
         k = stretch.recording
         recording = run.corpus.recordings[k]
@@ -77,12 +94,10 @@ def _from_cluster(
             recording = recording._replace(path=clips.locate(run, [k], folders, context)[k])
         return _read(recording, stretch)
 
-    require_cluster(run, cluster)
-    merit = centrality(run.clusters, run.graph)[lexicon_order(run.graph.fragments, run.clusters)]
-    rows = sorted(run.lexicon.clusters[cluster], key=lambda row: -merit[row])[:MOST_EXAMPLES]
-    stretches, examples = clips.stretches_of(run.lexicon), []
+    rows = source.best_rows(_cluster_named(source, name))[:MOST_EXAMPLES]
+    stretches, examples = clips.stretches_of(lexicon), []
     for row in rows:
-        own, speaker = stretches[row], run.corpus.utterances[run.lexicon.utterance[row]].speaker
+        own, speaker = stretches[row], run.corpus.utterances[lexicon.utterance[row]].speaker
         examples.append(
             Example(
                 run.corpus.recordings[own.recording],
@@ -115,11 +130,17 @@ def _from_span(name: str, times: str, corpus: Corpus) -> Example:
     )
 
 
-def _cluster_of(query: Query) -> tuple[Run | StrPath, int] | None:
+def _cluster_of(query: Query) -> tuple[Run | StrPath, int | str] | None:
     if isinstance(query, tuple):
         return query
-    found = None if Path(query).is_file() else re.fullmatch(r"(.+):(\d+)", str(query))
-    return (found[1], int(found[2])) if found else None
+    text = str(query)
+    if Path(text).is_file():
+        return None
+    if found := re.fullmatch(r"(.+):(\d+)", text):
+        return found[1], int(found[2])
+    # A folder's name and a word's form may both hold colons.
+    splits = ((text[: mark.start()], text[mark.end() :]) for mark in re.finditer(":", text))
+    return next((split for split in splits if Path(split[0], MANIFEST).is_file()), None)
 
 
 def run_of(query: Query) -> Run | None:
@@ -138,5 +159,5 @@ def examples_of(
     if span := re.fullmatch(r"(.+):([\d.,]+-[\d.,]+)", str(query)):
         return [_from_span(span[1], span[2], corpus)]
     raise InputError(
-        f"The query {query} is no audio file, no RECORDING:START-END and no RUN:CLUSTER."
+        f"The query {query} is no audio file, RECORDING:START-END, RUN:CLUSTER or RUN:WORD."
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+from ..corpus.texts import annotated_texts
 from ..plugin.stage import Choice, Stage
 from ..results.provenance import Journal
 from ..results.run import Run
@@ -70,15 +71,15 @@ def run(
             del speech
         with journal.stage("clustering"):
             result = pipeline.cluster(result, settings.clusterer, context)
-        annotations = dict.fromkeys(file for own in found.annotations.values() for file in own)
         pipeline.suggest_preset(result, settings)
         record = result.record | {
             "fingerprints": pipeline.fingerprints(result, settings),
-            "annotations": pipeline.hashes(annotations),
+            "annotations": pipeline.annotation_hashes(found),
             "gold": pipeline.gold_hashes(inputs.gold),
             "skipped": [{"path": str(path), "reason": why} for path, why in skipped.items()],
             "problems": [str(problem) for problem in found.problems],
         }
+        texts = tuple(annotated_texts(found, result.corpus, settings.general))
         stages: list[Stage[Any]] = [settings.features, settings.matcher, settings.clusterer]
-        result = replace(result, record=record, folder=folder, frames=kept)
+        result = replace(result, record=record, folder=folder, frames=kept, texts=texts)
         return pipeline.finish(result, stages, scorers, journal, context)

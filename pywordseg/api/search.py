@@ -1,31 +1,26 @@
 """Finds a spoken example everywhere in a corpus."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ..corpus.survey import Survey
-from ..data import Corpus, Ints, Recording
+from ..data import Ints, Recording
 from ..dtw.query import Ranker
 from ..errors import OptionError
 from ..parallel.context import Context
-from ..plugin.stage import Choice, configure_as_recorded
-from ..results import clips
-from ..results.run import MANIFEST, Run, kept_frames
+from ..plugin.stage import Choice
+from ..results.run import MANIFEST, Run
 from ..spans import Cover
 from ..stages.frontend.assemble import Speech
 from ..stages.frontend.clips import with_clips
 from ..stages.settings import Settings, resolve
-from . import pipeline
+from . import heard, pipeline
 from .finished_run import opened
 from .keywords import CorpusKeywords
 from .paths import Paths
 from .queries import Example, Query, examples_of, run_of
 from .workspace import working
-
-SELECTING = ("segments", "speakers", "tiers", "channel", "offset", "detect_rest")
 
 
 class Hit(NamedTuple):
@@ -36,30 +31,6 @@ class Hit(NamedTuple):
     end: float
     speaker: str
     distortion: float
-
-
-def _speech_of(run: Run, settings: Settings, context: Context) -> Speech:
-    """Gives a run's utterances with the frames that it kept, or else with new ones."""
-    is_own = settings.features.record() == run.record["options"]["features"]
-    if is_own and (frames := kept_frames(run)) is not None:
-        return Speech(run.corpus, frames, np.zeros(0, np.float32), {}, {})
-    corpus = run.corpus
-    if clips.has_audio(corpus):
-        files = clips.locate(run, range(len(corpus.recordings)), (), context)
-        found = tuple(r._replace(path=files[k]) for k, r in enumerate(corpus.recordings))
-        corpus = Corpus(found, corpus.utterances)
-    return pipeline.extract(pipeline.Surveyed(Survey(corpus, {}, {}, []), None), settings, context)[
-        0
-    ]
-
-
-def _has_all_of(run: Run, found: Survey, settings: Settings) -> bool:
-    """Whether a run's utterances are those that a search of this corpus would use."""
-    now, then = settings.record(), run.record["options"]
-    theirs = {(r.id, r.sha256) for r in run.corpus.recordings}
-    return theirs == {(r.id, r.sha256) for r in found.corpus.recordings} and all(
-        now[name] == then.get(name, now[name]) for name in (*SELECTING, "speech")
-    )
 
 
 def _is_same(first: Recording, second: Recording) -> bool:
@@ -134,7 +105,8 @@ def search(
     """Finds the places in a corpus that are most like a spoken example, best first.
 
     Args:
-        query: An audio file, "recording:start-end", or a run's cluster as "RUN:CLUSTER" or a pair.
+        query: An audio file, "recording:start-end", or a run's cluster or named word, as
+            "RUN:CLUSTER", "RUN:WORD" or a pair.
         corpus: Folders or files of audio, or a run, whose utterances are then searched.
         top: How many places to give.
         features: The default is those of a run that kept its frames, and else the preset's.
@@ -151,15 +123,12 @@ def search(
         and (inputs.corpus[0] / MANIFEST).is_file()
     ):
         searched = opened(inputs.corpus[0])
-    if searched and (given := [name for name in SELECTING if dict(keywords).get(name)]):
-        raise OptionError(
-            f"A run's utterances are settled, so '{given[0]}' cannot be given with one."
-        )
+    if searched:
+        heard.require_no_selection(keywords)
     settings = resolve({"features": features}, (), keywords, options or {}, None)
     source = searched or run_of(query)
     if source and source.frames is not None and not (features or options or keywords.get("preset")):
-        own = configure_as_recorded("features", source.record["options"]["features"])
-        settings = replace(settings, features=own)
+        settings = heard.with_features_of(source, settings)
     with working(settings.general, progress) as context:
         if searched is None:
             surveyed = pipeline.open_corpus(inputs, settings, context)
@@ -167,12 +136,12 @@ def search(
             if (
                 source
                 and source.frames is not None
-                and _has_all_of(source, surveyed.survey, settings)
+                and heard.has_all_of(source, surveyed.survey, settings)
             ):
-                speech = _speech_of(source, settings, context)
+                speech = heard.speech_of(source, settings, context)
             else:
                 speech = pipeline.extract(surveyed, settings, context)[0]
         else:
             examples = examples_of(query, searched.corpus, (), context)
-            speech = _speech_of(searched, settings, context)
+            speech = heard.speech_of(searched, settings, context)
         return _rank(examples, speech, settings, top, context) if len(speech.frames) else []

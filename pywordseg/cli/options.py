@@ -104,8 +104,14 @@ evaluators = click.option(
     help="Score with this alone. Repeatable.  [default: all built-in ones]",
 )
 labels = click.option(
-    "--labels", type=PATH, help="A file that the report saved.  [default: RUN/labels.json]"
+    "--labels",
+    multiple=True,
+    type=PATH,
+    callback=lambda _, __, given: given or None,
+    help="A labels file, table, TextGrid or .eaf, or a folder of those two. Several are merged.  "
+    "[default: RUN/labels.json]",
 )
+text = _repeatable("--text", "text", "FILE", "A table of untimed text for utterances.", type=PATH)
 audio = _repeatable(
     "--audio", "audio", "PATH", "Where the audio is now, if it has moved.", type=PATH
 )

@@ -1,5 +1,7 @@
 """The commands that read a run."""
 
+import webbrowser
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -32,6 +34,7 @@ def evaluate(source: Path, as_json: bool, **choices: Any) -> None:
 @click.argument("cluster", type=int, required=False)
 @options.gold
 @options.labels
+@options.text
 @click.option("--top", type=click.IntRange(1), help="Only this many clusters.  [default: all]")
 @click.option(
     "--sort",
@@ -58,8 +61,10 @@ def show(source: Path, cluster: int | None, as_json: bool, **choices: Any) -> No
 @click.option("--out", type=options.PATH, help="The file to write.  [default: RUN/report.html]")
 @options.gold
 @options.labels
+@options.text
+@click.option("--with-text", is_flag=True, help="Put the annotations' text in the page.")
 @options.audio
-@click.option("--audio-minutes", type=float, help="The most audio to embed.  [default: 30]")
+@click.option("--audio-minutes", type=float, help="The most audio to embed.  [default: 90]")
 @click.option("--no-audio", is_flag=True, help="Leave out everything that is made from the sound.")
 @options.force
 def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices: Any) -> None:
@@ -72,11 +77,34 @@ def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices:
 
 @click.command()
 @click.argument("source", metavar="RUN", type=options.PATH)
+@options.gold
+@click.option(
+    "--labels",
+    multiple=True,
+    type=options.PATH,
+    help="A labels file, table, TextGrid or .eaf to merge into RUN/labels.json. Repeatable.",
+)
+@options.text
+@options.audio
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
+@click.option("--no-browser", is_flag=True, help="Print the address, and open nothing.")
+def review(source: Path, no_browser: bool, **choices: Any) -> None:
+    """Hear, name and correct a run's clusters in a browser, and save every edit at once."""
+    with pywordseg.review(source, **choices) as server, suppress(KeyboardInterrupt):
+        click.echo(f"Open {server.url}\nEdits go to {source / 'labels.json'}. Stop with Ctrl-C.")
+        if not no_browser:
+            webbrowser.open(server.url)
+        server.wait()
+
+
+@click.command()
+@click.argument("source", metavar="RUN", type=options.PATH)
 @click.option(
     "--format",
     required=True,
     type=click.Choice(
-        ["textgrid", "eaf", "audacity", "csv", "class", "clips"], case_sensitive=False
+        ["textgrid", "eaf", "audacity", "csv", "class", "clips", "wordlist", "lift", "cldf"],
+        case_sensitive=False,
     ),
 )
 @click.option("--out", type=options.PATH, help="The folder to write to.  [default: RUN/FORMAT]")
@@ -87,9 +115,20 @@ def report(source: Path, no_audio: bool, audio_minutes: float | None, **choices:
     is_flag=True,
     help="Give each unclustered piece a cluster of its own, for a full segmentation.",
 )
+@click.option("--labelled-only", is_flag=True, help="Leave out the clusters that have no name.")
+@click.option(
+    "--into",
+    type=options.PATH,
+    metavar="FOLDER",
+    help="Copy your own TextGrid or .eaf files from this folder, with tiers added.",
+)
+@click.option(
+    "--language", default="qaa", help="The words' tag, for lift and cldf.  [default: qaa]"
+)
+@click.option("--gloss-language", default="en", help="The glosses' tag, for lift.  [default: en]")
 @options.force
 def export(source: Path, format: str, out: Path | None, **choices: Any) -> None:
-    """Write a run's clusters for Praat, ELAN, Audacity or a spreadsheet, or as clips."""
+    """Write a run's clusters for Praat, ELAN, FLEx, Audacity or a spreadsheet, or as clips."""
     files = pywordseg.export(source, format, out or source / format, **choices)
     click.echo(
         f"Wrote {len(files)} {'file' if len(files) == 1 else 'files'} to {out or source / format}"

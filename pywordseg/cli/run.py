@@ -140,3 +140,29 @@ def cluster(
     )
     result = pywordseg.cluster(source, clusterer, out=out or beside, fresh=out is None, **choices)
     print_run(result, as_json)
+
+
+@click.command()
+@click.argument("source", metavar="RUN", type=options.PATH)
+@click.argument("corpus", nargs=-1, type=options.PATH)
+@click.option("--out", type=options.PATH, help="The new run folder.  [default: a new one in runs/]")
+@options.labels
+@options.audio
+@options.gold
+@options.selection
+@options.scheduler
+@options.threads
+@options.seed
+@options.force
+@options.as_json
+def tag(
+    source: Path, corpus: tuple[Path, ...], out: Path | None, as_json: bool, **choices: Any
+) -> None:
+    """Find a run's named words in recordings, or its clusters if none is named.
+
+    CORPUS is folders or files of audio. Without it, the run's own utterances are tagged.
+    """
+    from .tables import print_run
+
+    place = _place(corpus or (source,), out, "-tagged")
+    print_run(pywordseg.tag(source, corpus or None, **place, **choices), as_json)

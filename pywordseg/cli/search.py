@@ -26,8 +26,8 @@ from . import options
 def search(query: str, corpus: tuple[Path, ...], as_json: bool, **choices: Any) -> None:
     """Find a spoken example everywhere in a corpus, best first.
 
-    QUERY is an audio file, RECORDING:START-END in seconds, or RUN:CLUSTER. CORPUS is audio or a
-    run.
+    QUERY is an audio file, RECORDING:START-END in seconds, RUN:CLUSTER or RUN:WORD. CORPUS is
+    audio or a run.
     """
     from .tables import print_json, print_table
 

@@ -78,6 +78,7 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
         return
     with_gold = summaries[0].fragments[0].transcript is not None
     labelled = any(summary.label for summary in summaries)
+    hinted = any(summary.suggestion for summary in summaries)
     rows = []
     for s in summaries:
         examples = [
@@ -87,6 +88,7 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
         if s.size > len(examples):
             examples.append("…")
         listed, label = " | ".join(examples), [s.label] if labelled else []
+        label += [s.suggestion] if hinted else []
         gold = [_word(s), None if s.purity is None else f"{s.purity:.0%}"] if with_gold else []
         rows.append(
             [
@@ -101,6 +103,7 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
             ]
         )
     first = ["cluster>", "label"] if labelled else ["cluster>"]
+    first += ["suggestion"] if hinted else []
     last = ["word", "purity>", "transcripts"] if with_gold else ["where"]
     print_table([*first, "size>", "speakers>", "seconds>", "confidence>", *last], rows)
 
@@ -152,12 +155,13 @@ def print_run(run: "pywordseg.Run", as_json: bool) -> None:
         print_clusters(pywordseg.show(run, top=LEADING_CLUSTERS))
     if run.scores:
         print_scores(run.scores)
+    rest = f"Matched fragments that stay unclustered: {counts['unclustered']}."
     print(
         f"{_counted(counts, 'cluster')} of {_counted(counts, 'fragment')}, from "
         f"{counts['speech_seconds'] / 60:.1f} minutes of speech in "
         f"{_counted(counts, 'utterance')}. "
-        f"Matched fragments that stay unclustered: {counts['unclustered']}.\n"
-        f"Saved in {run.folder}. To hear them: pywordseg report {shlex.quote(str(run.folder))}"
+        f"{rest if run.token_confidence is None else ''}\n"
+        f"Saved in {run.folder}. To hear them: pywordseg review {shlex.quote(str(run.folder))}"
     )
 
 

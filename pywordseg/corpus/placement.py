@@ -91,16 +91,20 @@ class Placement:
         stems = [(self.recordings[k].path or Path()).stem for k in (namesake, *linked)]
         return stems[0] in stems[1:]
 
-    def _on_clock(
-        self, document: Document, intervals: list[Interval], recording: Recording
-    ) -> list[Interval]:
+    def shift(self, document: Document, recording: Recording) -> float:
+        """Gives the time in the recording at which the document's own time starts."""
         name, origins = (recording.path or Path()).name, document.origins
         linked = (origin for url, origin in origins.items() if url.endswith(name))
         shift = next(linked, next(iter(origins.values()), 0.0))
         shift += self._offset(document.path) or 0.0
         if document.praat_end and recording.duration:
             shift -= textgrid_delay(recording, document.praat_end)
-        scale = 1.0
+        return shift
+
+    def _on_clock(
+        self, document: Document, intervals: list[Interval], recording: Recording
+    ) -> list[Interval]:
+        shift, scale = self.shift(document, recording), 1.0
         if document.in_samples and intervals:
             scale = TIMIT_RATE / _sample_rate(intervals, recording)
         if not shift and scale == 1:

@@ -176,6 +176,11 @@ class GainDtw(_Searches):
         )
         return WarpingPaths(spans, -cost, lengths, steps)
 
+    def find_fragments(self, pairs: ArrayLike, cost: float) -> Matches:
+        """Each place in the second span where all of the first matches with a mean gain over minus
+        `cost`. The distortion is minus that gain, and at least 0."""
+        return Matches(*self._job(pairs).find_fragments(cost, False))
+
     def align_whole(self, pairs: ArrayLike) -> Reals:
         """The mean gain of each pair from end to end; minus infinity if no path joins the ends."""
         return -self._job(pairs).align_whole()

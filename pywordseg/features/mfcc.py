@@ -57,6 +57,9 @@ class Mfcc(Plugin):
     """The spectrum is floored this many decibels under its mean, which hides faint noise."""
     vtln: bool = True
     """Warp each voice's frequencies towards the other voices'."""
+    keep_frames: bool = True
+    """Keep the features in the run folder, so that `search`, `tag` and `review` need not make them
+    again."""
 
     def extract(self, clip: Clip) -> Floats:
         power = mel_power(clip.samples, WINDOW, self.step, BANDS, LOWEST, HIGHEST)

@@ -2,7 +2,10 @@
 location, and has no limits."""
 
 import os
-from itertools import count
+import re
+from collections.abc import Iterable
+from itertools import accumulate, count
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -11,7 +14,7 @@ from xml.etree.ElementTree import Element, SubElement
 from ..errors import InputError, Problem, counted
 from .document import Document, Interval, TierHeader
 from .text import BadLine, clean_name, parse_span, parse_time
-from .tiers import layered
+from .tiers import EXPORTED, layered
 from .xml import DEEPEST_NESTING, line_of, read_xml
 
 Span = tuple[str, str]
@@ -123,29 +126,60 @@ def format_eaf(intervals: list[Interval], media: Path, mime_type: str, folder: P
     SubElement(
         header, "MEDIA_DESCRIPTOR", MEDIA_URL=link, MIME_TYPE=mime_type, RELATIVE_MEDIA_URL=link
     )
-    SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(intervals))
-    order, numbers, slots = SubElement(root, "TIME_ORDER"), count(1), []
-    for name, own in layered(intervals).items():
-        tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF="fragment", TIER_ID=name)
-        for interval, number in zip(own, numbers, strict=False):
-            first, last = f"ts{2 * number - 1}", f"ts{2 * number}"
-            slots += [(interval.start, first), (interval.end, last)]
+    SubElement(root, "TIME_ORDER")
+    _add_tiers(root, intervals)
+    return _format(root)
+
+
+def with_eaf_tiers(path: Path, intervals: list[Interval], folder: Path) -> bytes:
+    """Gives the file with tiers added. Its relative links still hold from the folder."""
+    root = read_xml(path, "ANNOTATION_DOCUMENT", verbatim=True)
+    if root.find("HEADER") is None or root.find("TIME_ORDER") is None:
+        raise InputError("this cannot be read as an ELAN file: its header is missing.", path)
+    for element in root.iterfind("HEADER/*"):
+        for key in {"RELATIVE_MEDIA_URL", "RELATIVE_LINK_URL"} & element.attrib.keys():
+            if (linked := path.parent / element.attrib[key].removeprefix("file:")).is_file():
+                element.set(key, _link(linked, folder))
+    _add_tiers(root, intervals)
+    return _format(root).encode()
+
+
+def _last_number(names: Iterable[str | None]) -> int:
+    return max((int(n) for name in names for n in re.findall(r"\d{1,15}$", name or "")), default=0)
+
+
+def _add_tiers(root: Element, intervals: list[Interval]) -> None:
+    header, order = next(root.iter("HEADER")), next(root.iter("TIME_ORDER"))
+    if (last_used := header.find("PROPERTY[@NAME='lastUsedAnnotationId']")) is None:
+        last_used = SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId")
+    used = _last_number([last_used.text, *(each.get("ANNOTATION_ID") for each in root.iter())])
+    last_used.text, numbers = str(used + len(intervals)), count(used + 1)
+    slot_numbers, slots = count(_last_number(s.get("TIME_SLOT_ID") for s in order) + 1), []
+    # The schema wants the tiers together, after the times and before their types.
+    place = max(k for k, child in enumerate(root, 1) if child.tag in ("TIME_ORDER", "TIER"))
+    if root.find(f"LINGUISTIC_TYPE[@LINGUISTIC_TYPE_ID='{EXPORTED}']") is None:
+        kind = {"GRAPHIC_REFERENCES": "false", "LINGUISTIC_TYPE_ID": EXPORTED}
+        root.insert(place, Element("LINGUISTIC_TYPE", kind, TIME_ALIGNABLE="true"))
+    taken = [tier.get("TIER_ID", "") for tier in root.iter("TIER")]
+    for k, (name, own) in enumerate(layered(intervals, taken).items()):
+        root.insert(place + k, tier := Element("TIER", LINGUISTIC_TYPE_REF=EXPORTED, TIER_ID=name))
+        for interval in own:
+            first, last = f"ts{next(slot_numbers)}", f"ts{next(slot_numbers)}"
+            slots += [(round(interval.start * 1000), first), (round(interval.end * 1000), last)]
             annotation = SubElement(
                 SubElement(tier, "ANNOTATION"),
                 "ALIGNABLE_ANNOTATION",
-                ANNOTATION_ID=f"a{number}",
+                ANNOTATION_ID=f"a{next(numbers)}",
                 TIME_SLOT_REF1=first,
                 TIME_SLOT_REF2=last,
             )
             SubElement(annotation, "ANNOTATION_VALUE").text = interval.label
-    for seconds, name in sorted(slots, key=lambda slot: slot[0]):
-        SubElement(order, "TIME_SLOT", TIME_SLOT_ID=name, TIME_VALUE=str(round(seconds * 1000)))
-    SubElement(
-        root,
-        "LINGUISTIC_TYPE",
-        GRAPHIC_REFERENCES="false",
-        LINGUISTIC_TYPE_ID="fragment",
-        TIME_ALIGNABLE="true",
-    )
+    # ELAN places a slot without a time by its neighbours, so the user's keep their order.
+    times = accumulate((float(slot.get("TIME_VALUE") or 0) for slot in order), max)
+    ours = [(t, Element("TIME_SLOT", TIME_SLOT_ID=name, TIME_VALUE=str(t))) for t, name in slots]
+    order[:] = [s for _, s in sorted([*zip(times, order, strict=True), *ours], key=itemgetter(0))]
+
+
+def _format(root: Element) -> str:
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

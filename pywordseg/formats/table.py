@@ -40,11 +40,11 @@ class TableHeader(NamedTuple):
     """Their names in the file."""
 
 
-def format_csv(rows: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+def format_csv(rows: Iterable[Sequence[object]], guard: str = "'") -> str:
+    """Text that a spreadsheet would run as a formula gets the guard in front."""
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(
-        [f"'{c}" if isinstance(c, str) and c.startswith(FORMULA_STARTS) else c for c in row]
+        [guard + c if isinstance(c, str) and c.startswith(FORMULA_STARTS) else c for c in row]
         for row in rows
     )
     return out.getvalue()

@@ -4,10 +4,11 @@ one of no length, and refuses a whole file for one whose times are reversed."""
 import codecs
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
 from .document import Document, Interval, TierHeader
@@ -19,8 +20,21 @@ LARGEST_FILE = 256 << 20
 # comment, as is the rest of a line after "!".
 _TOKEN = re.compile(r'"((?:[^"]+|"")*+)"|!.*|(?<![^\s=])([-+.\d][^\s"]*)')
 
+_INTERVAL, _POINT = ("xmin = {}", "xmax = {}", 'text = "{}"'), ("number = {}", 'mark = "{}"')
+
 Row = tuple[str, str, str, str]
 """A tier, a start, an end and a label."""
+
+
+class _Tier(NamedTuple):
+    """All is spelt as in the file."""
+
+    kind: str
+    name: str
+    start: str
+    end: str
+    items: list[tuple[str, ...]]
+    """An interval's two times or a point's one, and the text. As read, its line comes first."""
 
 
 def _text(path: Path) -> str:
@@ -76,7 +90,7 @@ class _Tokens:
         return token[group]
 
     def text(self) -> str:
-        return _spelled(self._next(1, "a text in quotes"))
+        return self._next(1, "a text in quotes")
 
     def number(self) -> str:
         return self._next(2, "a number")
@@ -87,27 +101,36 @@ class _Tokens:
         return int(number)
 
 
-def _rows(tokens: _Tokens, document: Document) -> Iterator[tuple[int, Row]]:
+def _read(tokens: _Tokens) -> tuple[str, str, list[_Tier]]:
+    """Gives the file's start, its end and its tiers."""
     kind = tokens.text()
     chronological = kind.startswith("Praat chronological TextGrid")
-    if not chronological and (kind := tokens.text()) != "TextGrid":
-        raise InputError(f"this holds a Praat {kind[:40]}, and not a TextGrid.", document.path)
-    document.praat_end = parse_span(tokens.number(), tokens.number())[1]
-    tiers = {}
+    if not chronological and (kind := _spelled(tokens.text())) != "TextGrid":
+        raise InputError(f"this holds a Praat {kind[:40]}, and not a TextGrid.", tokens.path)
+    first, last, tiers = tokens.number(), tokens.number(), {}
 
-    def item(name: str, has_intervals: bool) -> Iterator[tuple[int, Row]]:
-        start, line = tokens.number(), tokens.line
-        end = tokens.number() if has_intervals else start
-        yield line, (name, start, end, tokens.text())
+    def read_item(tier: _Tier) -> None:
+        start, line = tokens.number(), str(tokens.line)
+        end = [tokens.number()] if tier.kind == "IntervalTier" else []
+        tier.items.append((line, start, *end, tokens.text()))
 
     for number in range(1, 1 + (0 if "<absent>" in tokens.source[:200] else tokens.count())):
-        has_intervals, name = tokens.text() == "IntervalTier", tokens.text().strip('"')
-        tiers[str(number)], document.tiers[name] = (name, has_intervals), TierHeader()
-        tokens.number(), tokens.number()
+        tier = _Tier(tokens.text(), tokens.text(), tokens.number(), tokens.number(), [])
+        tiers[str(number)] = tier
         for _ in range(0 if chronological else tokens.count()):
-            yield from item(name, has_intervals)
+            read_item(tier)
     for token in tokens.found if chronological else ():
-        yield from item(*tiers.get(token[2], ("", True)))
+        read_item(tiers.get(token[2], _Tier("IntervalTier", "", first, last, [])))
+    return first, last, list(tiers.values())
+
+
+def _rows(tokens: _Tokens, document: Document) -> Iterator[tuple[int, Row]]:
+    first, last, tiers = _read(tokens)
+    document.praat_end = parse_span(first, last)[1]
+    for tier in tiers:
+        document.tiers[name := _spelled(tier.name).strip('"')] = TierHeader()
+        for line, *times, text in tier.items:
+            yield int(line), (name, times[0], times[-1], _spelled(text))
 
 
 def _interval(row: Row) -> list[Interval]:
@@ -134,20 +157,43 @@ def read_every_interval(path: Path) -> Document:
         raise InputError(str(error), path) from None
 
 
-def format_textgrid(intervals: list[Interval], duration: float) -> str:
+def _format(tiers: list[_Tier], first: object, last: object) -> str:
     """Praat's long form. Building it in Praat, a call for each boundary, takes seconds."""
-    tiers = layered(intervals)
-    last = max([duration, *(interval.end for interval in intervals)])
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
-    lines += ["xmin = 0", f"xmax = {last}", "tiers? <exists>", f"size = {len(tiers)}", "item []:"]
-    for number, (name, tier) in enumerate(tiers.items(), 1):
-        labels = {interval.start: interval.label.replace('"', '""') for interval in tier}
-        times = sorted({0.0, last, *labels, *(interval.end for interval in tier)})
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", f"xmin = {first}"]
+    lines += [f"xmax = {last}", "tiers? <exists>", f"size = {len(tiers)}", "item []:"]
+    for number, (kind, name, start, end, items) in enumerate(tiers, 1):
+        unit, keys = ("intervals", _INTERVAL) if kind == "IntervalTier" else ("points", _POINT)
         lines.append(f"    item [{number}]:")
-        head = ['class = "IntervalTier"', f'name = "{name}"', "xmin = 0", f"xmax = {last}"]
-        lines += [" " * 8 + line for line in (*head, f"intervals: size = {len(times) - 1}")]
-        for place, (start, end) in enumerate(pairwise(times), 1):
-            lines.append(f"        intervals [{place}]:")
-            fields = f"xmin = {start}", f"xmax = {end}", f'text = "{labels.get(start, "")}"'
-            lines += [" " * 12 + field for field in fields]
+        head = [f'class = "{kind}"', f'name = "{name}"', f"xmin = {start}", f"xmax = {end}"]
+        lines += [" " * 8 + line for line in (*head, f"{unit}: size = {len(items)}")]
+        for place, item in enumerate(items, 1):
+            lines.append(f"        {unit} [{place}]:")
+            lines += [" " * 12 + key.format(value) for key, value in zip(keys, item, strict=True)]
     return "\n".join(lines) + "\n"
+
+
+def _own_tiers(
+    intervals: list[Interval], first: float, last: float, taken: Collection[str] = ()
+) -> Iterator[_Tier]:
+    for name, tier in layered(intervals, taken).items():
+        labels = {interval.start: interval.label.replace('"', '""') for interval in tier}
+        times = sorted({first, last, *labels, *(interval.end for interval in tier)})
+        items: list[tuple[str, ...]] = [
+            (str(start), str(end), labels.get(start, "")) for start, end in pairwise(times)
+        ]
+        yield _Tier("IntervalTier", name, f"{first:.17g}", str(last), items)
+
+
+def format_textgrid(intervals: list[Interval], duration: float) -> str:
+    last = max([duration, *(interval.end for interval in intervals)])
+    return _format(list(_own_tiers(intervals, 0.0, last)), 0, last)
+
+
+def with_textgrid_tiers(path: Path, intervals: list[Interval]) -> bytes:
+    """Gives the file with tiers added. Its own keep every digit and letter."""
+    first, last, theirs = _read(_Tokens(path))
+    span = parse_span(first, last)
+    inside = [i._replace(start=max(i.start, span[0])) for i in intervals if i.end > span[0]]
+    tiers = [tier._replace(items=[item[1:] for item in tier.items]) for tier in theirs]
+    own = _own_tiers(inside, *span, [tier.name for tier in tiers])
+    return _format([*tiers, *own], first, last).encode()

@@ -1,8 +1,9 @@
 """Tiers: what a name says of one's contents and speaker, and how exports fill them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
+from itertools import count
 from typing import Literal, NamedTuple
 
 from .document import Interval
@@ -49,7 +50,9 @@ def interpret(name: str) -> TierName:
     return TierName("unknown", name.rpartition("@")[2].rstrip("*"))
 
 
-def layered(intervals: Iterable[Interval]) -> dict[str, list[Interval]]:
+def layered(
+    intervals: Iterable[Interval], taken: Collection[str] = ()
+) -> dict[str, list[Interval]]:
     """Deals intervals out to as few tiers as keep them from overlapping, and at least one."""
     tiers: list[list[Interval]] = [[]]
     for interval in sorted(intervals, key=lambda interval: (interval.start, interval.end)):
@@ -57,4 +60,5 @@ def layered(intervals: Iterable[Interval]) -> dict[str, list[Interval]]:
         if free is None:
             tiers.append(free := [])
         free.append(interval)
-    return {f"{EXPORTED} {number}": tier for number, tier in enumerate(tiers, 1)}
+    names = (name for number in count(1) if (name := f"{EXPORTED} {number}") not in taken)
+    return dict(zip(names, tiers, strict=False))

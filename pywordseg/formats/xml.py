@@ -16,15 +16,18 @@ def line_of(element: Element) -> int:
     return int(element.attrib[_LINE])
 
 
-def read_xml(path: Path, root: str) -> Element:
-    """Gives the root element, which must have this name. No external file is read."""
-    parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
+def read_xml(path: Path, root: str, verbatim: bool = False) -> Element:
+    """Gives the root element, which must have this name. No external file is read. A
+    `verbatim` tree can be written again: it has its comments, and no line numbers."""
+    parser, builder, depth = expat.ParserCreate(), TreeBuilder(insert_comments=verbatim), 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         if (depth := depth + 1) > DEEPEST_NESTING:
             raise InputError(f"its elements nest deeper than the limit of {DEEPEST_NESTING}.", path)
-        builder.start(tag, attributes | {_LINE: str(parser.CurrentLineNumber)})
+        builder.start(
+            tag, attributes | ({} if verbatim else {_LINE: str(parser.CurrentLineNumber)})
+        )
 
     def end(tag: str) -> None:
         nonlocal depth
@@ -36,6 +39,7 @@ def read_xml(path: Path, root: str) -> Element:
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
+    parser.CommentHandler = builder.comment
     try:
         with reading(path, LARGEST_FILE), path.open("rb") as file:
             parser.ParseFile(file)

@@ -1,7 +1,5 @@
 // Spectrograms, the timeline, and the picture of a match.
 
-const WINDOW = 128;
-const BANDS = 44;
 const DEPTH_DB = 50;
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -26,30 +24,10 @@ function shade(canvas, width, height, strength) {
   return canvas;
 }
 
-// A short window and so few bands need no FFT.
-const WAVES = Array.from({ length: BANDS }, (_, band) =>
-  [Math.cos, Math.sin].map((wave) =>
-    Float32Array.from({ length: WINDOW }, (_, n) =>
-      Math.sin((Math.PI * n) / WINDOW) ** 2 * wave((2 * Math.PI * n * (band + 1)) / WINDOW))));
-
-async function drawSpectrogram(canvas, fragment) {
-  const { buffer, start, end } = await soundOf(fragment);
-  const [samples, width] = [buffer.getChannelData(0), 110];
-  const levels = new Float32Array(width * BANDS);
-  for (let x = 0; x < width; x++) {
-    const first = Math.round((start + ((end - start) * x) / width) * RATE) - WINDOW / 2;
-    const piece = Float32Array.from(WAVES[0][0], (_, n) => (samples[first + n] ?? 0) - 0.95 * (samples[first + n - 1] ?? 0));
-    WAVES.forEach(([cosine, sine], band) => {
-      let [real, imaginary] = [0, 0];
-      for (let n = 0; n < WINDOW; n++) {
-        real += piece[n] * cosine[n];
-        imaginary += piece[n] * sine[n];
-      }
-      levels[x * BANDS + band] = 10 * Math.log10(real * real + imaginary * imaginary + 1e-12);
-    });
-  }
-  const peak = Math.max(...levels);
-  shade(canvas, width, BANDS, (x, y) => Math.max(1 + (levels[x * BANDS + y] - peak) / DEPTH_DB, 0) ** 1.5);
+function drawSpectrogram(canvas, sound, start, end, width) {
+  const levels = Array.from({ length: width }, (_, x) => spectrumAt(sound, start + ((end - start) * (x + 0.5)) / width).map((power) => 10 * Math.log10(power)));
+  const peak = Math.max(...levels.map((column) => Math.max(...column)), -60);
+  shade(canvas, width, BANDS, (x, y) => Math.max(1 + (levels[x][y] - peak) / DEPTH_DB, 0) ** 1.5);
 }
 
 function sharpPen(canvas, width, height) {
@@ -80,7 +58,7 @@ function drawTimeline(canvas, members, current) {
     const x = (width * origin) / origins.at(-1);
     stroke(pen, [[x, 8], [x, height - 8]], colour("page"), 2);
   }
-  for (const fragment of [...members.filter((f) => !isRejected(f)), current]) {
+  for (const fragment of [...members, current]) {
     const [x, reach] = [1 + (width - 2) * shareOfCorpus(fragment), fragment === current ? 0 : 5];
     stroke(pen, [[x, reach], [x, height - reach]], colour(reach ? "accent" : "warm"), 2);
   }

@@ -15,8 +15,12 @@ def asset(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def render(title: str, body: str, scripts: tuple[str, ...] = (), data: Any = None) -> str:
-    """`body` is HTML. The scripts find `data` in the constant DATA."""
+def render(
+    title: str, body: str, scripts: tuple[str, ...] = (), data: Any = None, served: bool = False
+) -> str:
+    """`body` is HTML. The scripts find `data` in the constant DATA. Only a page that is
+    `served` may ask its server for more."""
+    policy = f"{POLICY}; connect-src 'self'" if served else POLICY
     # No text of the user's may close the element that holds it.
     held = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     code = "".join(map(asset, scripts))
@@ -27,7 +31,7 @@ def render(title: str, body: str, scripts: tuple[str, ...] = (), data: Any = Non
     )
     return (
         f'<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n{PAGE_MARK}\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(title)}</title>\n<style>\n{asset('style.css')}</style>\n</head>\n"
         f"<body>\n{body}\n{script if scripts else ''}\n</body>\n</html>\n"

@@ -2,17 +2,17 @@
 
 import base64
 import io
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import soundfile
 
-from ..data import SAMPLE_RATE, Floats, Lexicon, Reals, offsets_of
+from ..data import SAMPLE_RATE, Corpus, Floats, offsets_of
 from ..parallel.context import Context
-from ..results.clips import Stretch, muted, read_stretches
+from ..results.clips import Stretch, muted, read_stretches, stretches_of
+from ..results.reviewed import Reviewed
 from ..spans import Cover
 
 CONTEXT = 0.6
@@ -31,8 +31,8 @@ Audible = dict[tuple[int, int], Cover]
 class Sound(NamedTuple):
     chunks: list[str]
     """Ogg Vorbis files in base 64."""
-    places: list[tuple[int, float] | None]
-    """For each fragment, its chunk and the time in that at which its recording starts."""
+    held: list[tuple[int, int, float, float, int, float]]
+    """Each stretch, with its chunk and the time in that at which its recording starts."""
     seconds: float
 
 
@@ -41,27 +41,37 @@ def _ticks(stretch: Stretch) -> set[tuple[int, int, int]]:
     return {(stretch.recording, stretch.channel, tick) for tick in ticks}
 
 
-def choose(
-    lexicon: Lexicon, stretches: Sequence[Stretch], merit: Reals, rejected: set[int], seconds: float
-) -> list[Stretch]:
-    """Joined stretches, in order, of at most this many seconds in all."""
-    ranked = [
-        sorted((r for r in rows if r not in rejected), key=lambda row: -merit[row])
-        for rows in lexicon.clusters.values()
-    ]
+def utterance_covers(corpus: Corpus, banned: Mapping[str, Cover]) -> Audible:
+    """`banned` is left out, and is keyed by recording."""
+    audible: Audible = {}
+    for u in corpus.utterances:
+        cover = audible.setdefault((u.recording, u.channel), Cover())
+        for span in banned.get(corpus.recordings[u.recording].id, Cover()).gaps((u.start, u.end)):
+            cover.add(span)
+    return audible
+
+
+def choose(source: Reviewed, seconds: float) -> list[Stretch]:
+    """Gives stretches in order, each of which holds some fragments whole with their context. They
+    cover at most this many seconds."""
+    stretches = stretches_of(source.lexicon, CONTEXT)
+    ranked = [source.best_rows(cluster) for cluster in source.lexicon.clusters]
     queue = [r for rows in ranked for r in rows[:FIRST_FEW]]
     queue += [r for rows in ranked for r in rows[FIRST_FEW:]]
     held: set[tuple[int, int, int]] = set()
+    wanted = []
     for row in queue:
         if (len(held) + len(new := _ticks(stretches[row]) - held)) * TICK > seconds:
             break
         held |= new
+        wanted.append(stretches[row])
     chosen: list[Stretch] = []
-    for recording, channel, tick in sorted(held):
-        if (recording, channel, tick - 1) in held:
-            chosen[-1] = chosen[-1]._replace(end=(tick + 1) * TICK)
+    for own in sorted(wanted):
+        last = chosen[-1] if chosen and chosen[-1][:2] == own[:2] else None
+        if last and own.start <= last.end and own.start - last.start < 2 * CHUNK_SECONDS:
+            chosen[-1] = last._replace(end=max(last.end, own.end))
         else:
-            chosen.append(Stretch(recording, channel, tick * TICK, (tick + 1) * TICK))
+            chosen.append(own)
     return chosen
 
 
@@ -81,28 +91,27 @@ def _encode(clips: Sequence[Floats]) -> str:
     return base64.b64encode(out.getvalue()).decode()
 
 
-def embed(
-    files: dict[int, Path],
-    chosen: list[Stretch],
-    stretches: Sequence[Stretch],
-    audible: Audible,
-    context: Context,
-) -> Sound:
+def read_levelled(
+    files: dict[int, Path], stretches: Sequence[Stretch], audible: Audible, context: Context
+) -> list[Floats]:
     def clip(k: int, samples: Floats) -> Floats:
-        return _levelled(muted(samples, chosen[k], audible[chosen[k][:2]]))
+        return _levelled(muted(samples, stretches[k], audible[stretches[k][:2]]))
 
-    clips = read_stretches(files, chosen, clip, context)
+    return read_stretches(files, stretches, clip, context)
+
+
+def embed(
+    files: dict[int, Path], chosen: list[Stretch], audible: Audible, context: Context
+) -> Sound:
+    clips = read_levelled(files, chosen, audible, context)
     starts = offsets_of([len(clip) for clip in clips]) / SAMPLE_RATE
     _, firsts, chunk = np.unique(
         starts[:-1] // CHUNK_SECONDS, return_index=True, return_inverse=True
     )
-    places: list[tuple[int, float] | None] = []
-    for stretch in stretches:
-        k = bisect_right(chosen, stretch._replace(start=stretch.start + 1e-6)) - 1
-        if k >= 0 and chosen[k][:2] == stretch[:2] and stretch.end <= chosen[k].end + 1e-6:
-            shift = starts[k] - starts[firsts[chunk[k]]] - chosen[k].start
-            places.append((int(chunk[k]), round(float(shift), 4)))
-        else:
-            places.append(None)
+    shifts = starts[:-1] - starts[firsts[chunk]] - [stretch.start for stretch in chosen]
+    held = [
+        (*own[:2], round(own.start, 4), round(own.end, 4), k, shift)
+        for own, k, shift in zip(chosen, chunk.tolist(), shifts.round(5).tolist(), strict=True)
+    ]
     parts = [clips[a:b] for a, b in zip(firsts, [*firsts[1:], len(clips)], strict=False)]
-    return Sound(context.map(_encode, parts), places, float(starts[-1]))
+    return Sound(context.map(_encode, parts), held, float(starts[-1]))

@@ -1,11 +1,13 @@
 """Finds a finished run's audio again, and reads stretches of it."""
 
+import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import soundfile
 
 from ..audio import decode
 from ..audio.level import envelope, outline
@@ -115,6 +117,12 @@ def read_stretches(
 
     results = dict(each for part in context.map(read, tracks) for each in part)
     return [results[place] for place in range(len(stretches))]
+
+
+def as_wav(samples: Floats) -> bytes:
+    out = io.BytesIO()
+    soundfile.write(out, samples.clip(-1, 1), SAMPLE_RATE, format="WAV")
+    return out.getvalue()
 
 
 def muted(samples: Floats, stretch: Stretch, audible: Cover) -> Floats:

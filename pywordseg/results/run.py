@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from ..data import (
     Alignment,
@@ -24,26 +24,37 @@ from ..data import (
     MatchGraph,
     Reals,
     Recording,
+    Text,
     Tier,
     Utterance,
 )
 from ..errors import InputError, some, warn
 from ..formats.class_file import format_class_file
 from ..formats.table import format_clusters
-from ..graph import confidences, linked, to_lexicon
+from ..graph import centrality, confidences, lexicon_order, linked, to_lexicon
 from ..plugin.protocols import Scores
 from ..storage import ownership
 from ..storage.checkpoints import pack
 from ..storage.checksums import digest, file_hash
 from .frames import FRAMES, decode_frames, encode_frames
+from .word_list import Place, Word
 
 FORMAT = 2
 MANIFEST, REPORT = "run.json", "report.html"
-FILES = ("clusters.csv", "clusters.class", "graph.npz", "scores.json", "gold.npz", MANIFEST)
+FILES = (
+    "clusters.csv",
+    "clusters.class",
+    "graph.npz",
+    "scores.json",
+    "gold.npz",
+    "texts.json",
+    MANIFEST,
+)
 # These kinds of files are made from a run, and go when it is replaced.
-EXPORTS = ("textgrid", "eaf", "audacity", "csv", "class", "clips")
+EXPORTS = ("textgrid", "eaf", "audacity", "csv", "class", "clips", "wordlist", "lift", "cldf")
 PAGE_MARK = '<meta name="generator" content="pywordseg">'
 _GRAPH_ARRAYS = ("fragments", "edges", "distortion", "similarity")
+_TEXTS = TypeAdapter(tuple[Text, ...])
 _TIER_ARRAYS = ("track", "start", "end", "label")
 
 
@@ -75,6 +86,7 @@ class _Manifest(BaseModel, allow_inf_nan=False):
     frame_step: float = Field(gt=0)
     speakers: list[str]
     recordings: list[Recording]
+    words: dict[int, Word] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +104,16 @@ class Run:
     gold: Alignment | None = None
     scores: Scores | None = None
     folder: Path | None = None
-    labels: dict[int, str] = field(default_factory=dict)
-    """A listener's names for clusters."""
+    words: dict[int, Word] = field(default_factory=dict)
+    """In a run that `tag` made: the word that each cluster was sought as."""
     outlines: Floats | None = None
     """Each utterance's level in a few parts, by which its sound is known again."""
     frames: Frames | Path | None = field(default=None, repr=False)
     """The raw features if they are slow to make, or else the run folder that holds them."""
+    token_confidence: Reals | None = None
+    """In a run that `tag` made: each of the graph's fragments', from 0 to 1."""
+    texts: tuple[Text, ...] = ()
+    """The utterances' text, from the annotations."""
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -106,14 +122,27 @@ class Run:
     @cached_property
     def confidence(self) -> Reals:
         """Each cluster's, by its number. It runs from 0 to 1, and purer clusters have more."""
-        return confidences(self.clusters, self.graph)
+        if self.token_confidence is None:
+            return confidences(self.clusters, self.graph)
+        sums = np.bincount(self.clusters, self.token_confidence)
+        return np.asarray(sums / np.bincount(self.clusters).clip(1))
 
     @cached_property
-    def rows_by_recording(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, (_, recording, *_) in enumerate(self.lexicon.rows()):
-            rows.setdefault(recording, []).append(row)
-        return rows
+    def row_confidence(self) -> Reals:
+        """Each row's of the lexicon: the tagger's, or else its cluster's."""
+        if self.token_confidence is None:
+            return self.confidence[self.lexicon.cluster]
+        return self.token_confidence[lexicon_order(self.graph.fragments, self.clusters)]
+
+    @cached_property
+    def merit(self) -> Reals:
+        """How typical each row of the lexicon is of its cluster."""
+        order = lexicon_order(self.graph.fragments, self.clusters)
+        return centrality(self.clusters, self.graph)[order]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return [Place(name, (a, b), (a, b)) for _, name, a, b, _ in self.lexicon.rows()]
 
     @property
     def counts(self) -> dict[str, float]:
@@ -158,8 +187,11 @@ def _files(run: Run) -> dict[str, bytes]:
                 "utterance_speakers": corpus.speaker_index,
             }
             | ({} if run.outlines is None else {"outlines": run.outlines.astype(np.float16)})
+            | ({} if run.token_confidence is None else {"confidence": run.token_confidence})
         ),
     }
+    if run.texts:
+        files["texts.json"] = _TEXTS.dump_json(run.texts)
     if run.gold:
         arrays = {"tracks": np.array(run.gold.tracks, str)}
         for name in ("words", "phones"):
@@ -230,6 +262,7 @@ def save_run(run: Run, folder: Path) -> None:
         "frame_step": run.step,
         "speakers": corpus.speakers,
         "recordings": [r._asdict() | {"path": str(r.path)} for r in corpus.recordings],
+        "words": {cluster: word.model_dump(mode="json") for cluster, word in run.words.items()},
     }
     files[MANIFEST] = f"{json.dumps(manifest, indent=1)}\n".encode()
     replaced: set[str] = set()
@@ -275,6 +308,7 @@ def _read_manifest(folder: Path) -> tuple[_Manifest, dict[str, Any]]:
             "frame_step",
             "speakers",
             "recordings",
+            "words",
         )
         return manifest, {key: value for key, value in record.items() if key not in layout}
     raise InputError(
@@ -292,6 +326,7 @@ def _load(folder: Path) -> Run:
         graph = MatchGraph(*(arrays[name] for name in _GRAPH_ARRAYS))
         clusters = arrays["clusters"]
         outlines = arrays["outlines"].astype(np.float32) if "outlines" in arrays else None
+        confidence = arrays.get("confidence")
         rows = zip(arrays["utterances"].tolist(), arrays["utterance_speakers"], strict=True)
     utterances = [
         Utterance(int(recording), start, end, manifest.speakers[speaker], int(channel))
@@ -300,6 +335,7 @@ def _load(folder: Path) -> Run:
     corpus = Corpus(tuple(manifest.recordings), tuple(utterances))
     gold = _load_gold(folder / "gold.npz") if "gold.npz" in manifest.files else None
     scores = json.loads((folder / "scores.json").read_bytes()) if gold else None
+    has_texts = (texts := folder / "texts.json").name in manifest.files and texts.exists()
     run = Run(
         corpus,
         graph,
@@ -309,9 +345,11 @@ def _load(folder: Path) -> Run:
         gold,
         scores,
         folder,
-        {},
+        manifest.words,
         outlines,
         folder if (folder / FRAMES).is_dir() and manifest.keeps_frames else None,
+        confidence,
+        _TEXTS.validate_json(texts.read_bytes()) if has_texts else (),
     )
     # Format 1 has no hashes.
     counted = ("utterances", "speech_seconds", "matches", "clusters", "fragments")

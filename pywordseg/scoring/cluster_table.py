@@ -20,6 +20,11 @@ class FragmentSummary:
     speaker: str
     transcript: str | None = None
     """Its words, with a hyphen where one is cut; its phones if the gold has no words."""
+    text: str | None = None
+    """Its utterance's untimed transcription."""
+    translation: str | None = None
+    confidence: float | None = None
+    """It is 1 for a listener's own token, and else the tagger's or its cluster's."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,11 @@ class ClusterSummary:
     """What a listener has named it."""
     confidence: float | None = None
     """From 0 to 1, and made without gold. Purer clusters have more."""
+    gloss: str | None = None
+    suggestion: str | None = None
+    """The word that its utterances' text suggests, if one stands out."""
+    suggested: str | None = None
+    """What the suggestion is for: "label" or "gloss"."""
 
 
 class _Part(NamedTuple):

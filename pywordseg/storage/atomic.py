@@ -21,12 +21,17 @@ def writing_to(folder: Path) -> Iterator[None]:
         raise OutputError(f"{folder} cannot be written: {error.strerror}.") from None
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes, flush: bool = False) -> None:
+    """With `flush`, the new file is on the disk before the old one goes."""
     aside = path.with_name(f".pywordseg-{os.urandom(8).hex()}")
     with writing_to(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            aside.write_bytes(content)
+            with aside.open("wb") as file:
+                file.write(content)
+                if flush:
+                    file.flush()
+                    os.fsync(file.fileno())
             aside.replace(path)
         finally:
             aside.unlink(missing_ok=True)

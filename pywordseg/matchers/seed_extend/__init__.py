@@ -13,7 +13,7 @@ from ..non_speech import non_speech, relative_loudness
 from .boundaries import boundary_scores, shared_by_tokens
 from .edges import learned_scores
 from .growth import grow_matches
-from .lda import train_lda
+from .lda import train_lda, training_matches
 from .linking import Scoring, link_pieces
 from .parsing import Prior, Projector, parse, words_among
 from .space import Space
@@ -120,7 +120,7 @@ class SeedExtend(Plugin):
         )
         space = Space(frames, streams.vectors(None, frames.step, context), ignored[rows], context)
         matches = grow_matches(space, FIRST_MARGIN, self.band_radius, context)
-        return train_lda(frames, frames.values, matches, context)
+        return train_lda(frames.values, training_matches(frames, matches), frames.step, context)
 
 
 def _sample(frames: Frames, seconds: float) -> Ints:

@@ -33,17 +33,20 @@ def _best_matches(matches: WarpingPaths, among: Ints, frames: float, step: float
     return order[: np.searchsorted(np.cumsum(matches.lengths[order]), frames) + 1]
 
 
-def train_lda(
-    frames: Frames, values: Floats, matches: WarpingPaths, context: Context
-) -> Floats | None:
-    """Gives the linear discriminants: the directions in which speech varies most, against how much
-    it varies between two tokens of one word. Gives None if too little was matched to tell."""
+def training_matches(frames: Frames, matches: WarpingPaths) -> WarpingPaths:
     step, voices = frames.step, frames.speakers[frames.utterance_of(matches.spans[:, ::2])]
     is_across = voices[:, 0] != voices[:, 1]
     # Matches across voices score less, and are the ones that show how voices differ.
     shares = ((~is_across, TRAINING_SHARE), (is_across, ACROSS_SHARE))
-    chosen = [_best_matches(matches, np.flatnonzero(k), s * len(values), step) for k, s in shares]
-    best = matches.select(np.concatenate(chosen))
+    chosen = [
+        _best_matches(matches, np.flatnonzero(k), s * len(frames.values), step) for k, s in shares
+    ]
+    return matches.select(np.concatenate(chosen))
+
+
+def train_lda(values: Floats, best: WarpingPaths, step: float, context: Context) -> Floats | None:
+    """Gives the linear discriminants: the directions in which speech varies most, against how much
+    it varies between two tokens of one word. Gives None if too little was matched to tell."""
     if len(best.steps) < LEAST_TRAINING_FRAMES:
         return None
     pairs = sample_of(len(best.steps), 2 * SAMPLE, context)
