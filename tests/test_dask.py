@@ -125,3 +125,15 @@ def test_a_worker_is_killed_mid_run(cluster, cli, tmp_path):
     assert len(cluster.client.nthreads()) == 1
     wanted = format_clusters(pywordseg.run(DEMO).lexicon)
     assert (tmp_path / "run/clusters.csv").read_text() == wanted
+
+
+def test_tagging_goes_out_by_recording(cluster, monkeypatch, tmp_path):
+    monkeypatch.setattr("pywordseg.api.tag.batches.BATCH_SECONDS", 60)
+    files = sorted(DEMO.glob("*.ogg"))
+    source, before = pywordseg.run(files[:2]), tasks_done(cluster)
+    there = pywordseg.tag(source, files[2:], scheduler=cluster.client, out=tmp_path / "tagged")
+    assert tasks_done(cluster) >= before + 3
+    assert len(there.lexicon) > 20
+    assert format_clusters(there.lexicon) == format_clusters(
+        pywordseg.tag(source, files[2:]).lexicon
+    )

@@ -140,7 +140,9 @@ class _Review:
             spans = np.concatenate([chosen, false[-REJECTIONS:]])
             rejected = np.arange(len(spans)) >= len(chosen)
             examples = Examples(spans, np.zeros(len(spans), np.int64), rejected)
-            found = spotter.find(examples, len(true) + len(false))
+            found = spotter.find(
+                examples, np.ones(len(speech.frames.values), bool), len(true) + len(false)
+            )
         known = Cover(map(tuple, np.concatenate([true, false, taken]).tolist()))
         found = winners(found, known).select(slice(CANDIDATES))
         homes, times = heard.times_of(speech, found.spans)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...corpus.survey import Survey
-from ...data import Corpus, Frames, Ints, Reals
+from ...data import Corpus, Frames, Ints, Reals, ranges
 from ...matchers.spotting.spotter import Spotter, Tokens, winners
 from ...parallel.context import Context
 from ...spans import Cover
@@ -77,15 +77,18 @@ def _tag(reference: Reference, speech: Speech, settings: Settings, context: Cont
         return np.zeros((0, 5))
     joined = pipeline.normalise(_joined(speech, reference.speech), settings, context)
     examples = reference.examples._replace(spans=reference.examples.spans + count)
-    found = Spotter(joined.frames, reference.pairs + count, context).find(examples)
-    found = found.select((found.confidence >= LIKELY) & (found.spans[:, 1] <= count))
+    accepted, new = (
+        _as_tokens(reference.accepted, speech),
+        np.arange(len(joined.frames.values)) < count,
+    )
+    new[ranges(accepted.spans[:, 0], np.diff(accepted.spans)[:, 0])] = False
+    found = Spotter(joined.frames, reference.pairs + count, context).find(examples, new)
+    found = found.select(found.confidence >= LIKELY)
     wrong: dict[int, Cover] = defaultdict(Cover)
     for span, word in _as_tokens(reference.rejected, speech).pairs():
         wrong[word].add(span)
     allowed = [2 * wrong[word].shared(span) < span[1] - span[0] for span, word in found.pairs()]
-    both = zip(
-        _as_tokens(reference.accepted, speech), found.select(np.array(allowed, bool)), strict=True
-    )
+    both = zip(accepted, found.select(np.array(allowed, bool)), strict=True)
     found = winners(Tokens._make(map(np.concatenate, both)), Cover())
     found = found.select(found.word >= 0)
     home = frames.utterance_of(found.spans[:, 0])

@@ -1,2 +1,2 @@
-"""Finds further tokens of known words: keyword spotting by example. docs/word-list.md has the
+"""Finds further tokens of known words: keyword spotting by example. docs/listening.md has the
 method."""

@@ -13,7 +13,7 @@ from ..seed_extend.neighbours import embed, nearest
 from .candidates import Windows
 from .space import trained_space
 
-# The constants here were tuned on arctic-slt and mboshi-kouarata, with both presets.
+# The constants here were tuned on the corpora that docs/figures.md names, with both presets.
 # A place scores the mean gain of this many of its best examples.
 BEST_EXAMPLES = 3
 # A frame's threshold counts for this share, and the mean of all for the rest.
@@ -27,11 +27,14 @@ BACKGROUND_SECONDS, LEAST_RANK, BACKGROUND_WEIGHT = 25, 8, 0.3
 # and that of all words for the rest. This share of it is taken off, so that one threshold serves a
 # studio and a village, and spectra and a network. Words of one example each have the last level.
 OWN_LEVEL, LEVEL_WEIGHT, LOWEST_LEVEL, USUAL_LEVEL = 0.6, 0.75, 0.12, 0.25
+# Examples from one cluster are more alike than a word's tokens are, above all in a new voice. So
+# the level goes this share of the way to what the word's few best new places score.
+REACHED_SHARE, BEST_PLACES = 0.5, 3
 # Chance matches are short, so a word gains this for each factor of e in its length over
 # USUAL_LENGTH.
 LENGTH_WEIGHT, USUAL_LENGTH = 0.06, 0.35
 # Confidence is a half at the least score that a token needs. Its odds rise e-fold with each unit.
-LEAST_SCORE, SCORE_UNIT = -0.01, 0.03
+LEAST_SCORE, SCORE_UNIT = -0.02, 0.03
 # For each hour, so many alignments are made at most, and so many places tried for a word.
 ALIGNMENTS, MOST_PLACES, FEWEST_PLACES = 240_000, 500, 12
 # A place is sought within this share of the word's length of its middle, and these seconds more.
@@ -99,7 +102,8 @@ class Spotter:
         regions = np.column_stack([middle - reach, middle + reach])
         return regions.clip(frames.offsets[home], frames.offsets[home + 1])
 
-    def _levels(self, spans: Ints, owner: Ints, lengths: Reals) -> Reals:
+    def _levels(self, spans: Ints, owner: Ints, lengths: Reals, reached: Reals) -> Reals:
+        """`reached` is what each word's best new places score."""
         counts = np.bincount(owner)
         regions = self._regions(spans.sum(axis=1) // 2, lengths[owner])
         # An example's best match is itself.
@@ -108,14 +112,15 @@ class Spotter:
         scores = (gains * used).sum(axis=1) / used.sum(axis=1).clip(1)
         ordered, first = scores[np.lexsort((scores, owner))], offsets_of(counts)[:-1]
         own = (ordered[first + counts // 2] + ordered[first + (counts - 1) // 2]) / 2
-        usual = np.median(own[counts > 1]) if counts.max() > 1 else USUAL_LEVEL
+        own[counts == 1] = np.median(own[counts > 1]) if counts.max() > 1 else USUAL_LEVEL
+        own += REACHED_SHARE * (reached - own)
         # Two examples tell less of a word than five, and two wrong ones must not open the door.
         weight = OWN_LEVEL * ((counts - 1) / 4).clip(0, 1)
-        return np.asarray(weight * own + (1 - weight) * usual).clip(LOWEST_LEVEL)
+        return np.asarray(weight * own + (1 - weight) * np.median(own)).clip(LOWEST_LEVEL)
 
-    def find(self, examples: Examples, known: int = 0) -> Tokens:
-        """Gives every place that was tried, best first. They may overlap. For a word of which many
-        tokens are `known`, so many more places are tried."""
+    def find(self, examples: Examples, new: Flags, known: int = 0) -> Tokens:
+        """Gives every place that was tried in the frames that are `new`, best first. They may
+        overlap. For a word of which many tokens are `known`, so many more places are tried."""
         frames, order = self.frames, np.argsort(examples.word, kind="stable")
         spans, owner, rejected = (
             examples.spans[order],
@@ -147,12 +152,18 @@ class Spotter:
         scores, tried = scored[:, 0], np.bincount(word, minlength=len(counts))
         ranks = np.minimum(max(round(seconds / BACKGROUND_SECONDS), LEAST_RANK), tried * 2 // 3)
         background = scores[np.lexsort((-scores, word))][(offsets_of(tried)[:-1] + ranks)[word]]
+        order = np.lexsort((-scores, word))
+        order = order[new[middle[order]]]
+        best = order[
+            np.arange(len(order)) - np.searchsorted(word[order], word[order]) < BEST_PLACES
+        ]
+        reached = np.bincount(word[best], scores[best].clip(0), len(counts)) / BEST_PLACES
         scores = scores - BACKGROUND_WEIGHT * background.clip(0)
-        scores -= LEVEL_WEIGHT * self._levels(*true, lengths)[word]
+        scores -= LEVEL_WEIGHT * self._levels(*true, lengths, reached)[word]
         scores += LENGTH_WEIGHT * np.log(lengths * frames.step / USUAL_LENGTH)[word]
         confidence = 1 / (1 + np.exp((LEAST_SCORE - scores) / SCORE_UNIT))
         found = Tokens(scored[:, 1:].astype(np.int64), word, confidence)
-        return found.select(np.argsort(-confidence, kind="stable"))
+        return found.select(order[np.argsort(-confidence[order], kind="stable")])
 
     def nearest_words(self, spans: Ints, word: Ints, most: int) -> Ints:
         """Gives each word the others whose examples are most like its own, and -1 for none."""
