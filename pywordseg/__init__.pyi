@@ -8,11 +8,18 @@ from .api.keywords import CorpusKeywords as CorpusKeywords
 from .api.keywords import RunKeywords as RunKeywords
 from .api.keywords import SweepKeywords as SweepKeywords
 from .api.listen import listen as listen
+from .api.measures import measures as measures
 from .api.online import OnlineLearner as OnlineLearner
+from .api.plot import Sound as Sound
+from .api.plot import play as play
+from .api.plot import plot_cluster as plot_cluster
+from .api.plot import plot_match as plot_match
+from .api.plot import plot_timeline as plot_timeline
 from .api.report import report as report
 from .api.review import review as review
 from .api.run import run as run
 from .api.search import Hit as Hit
+from .api.search import Hits as Hits
 from .api.search import search as search
 from .api.segment import Parser as Parser
 from .api.segment import Segmentation as Segmentation
@@ -48,6 +55,7 @@ from .errors import WorkerError as WorkerError
 from .features.cmvn import z_scores as z_scores
 from .features.whisper.packing import encode_in_windows as encode_in_windows
 from .features.whisper.packing import without_positions as without_positions
+from .formats.tidy import Table as Table
 from .graph import conflate as conflate
 from .pages.server import Server as Server
 from .parallel.context import Context as Context

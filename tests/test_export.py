@@ -204,6 +204,6 @@ def test_tiers_go_into_a_copy_of_the_users_eaf(run):
         by_id = {element.get(key): element.attrib for element in new.iter(tag)}
         assert len(by_id) == len([*new.iter(tag)])
         assert all(by_id[element.get(key)] == element.attrib for element in old.iter(tag))
-    back = pywordseg.show(run, labels=copy)
+    back = pywordseg.show(run, labels=[run.folder / "labels.json", copy])
     rows = [(f.start, f.end, s.label) for s in back for f in s.fragments if s.label]
     assert sorted(rows) == [row for row in expected(run) if row[2] == LABEL]

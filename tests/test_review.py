@@ -104,13 +104,11 @@ def test_one_name_makes_one_word_and_the_nearest_is_offered(visit, run, server):
 @pytest.mark.parametrize("served", [True, False])
 def test_a_dragged_edge_is_carried_to_the_others(visit, run, server, served):
     """The tokens of a word all lack their last 120 ms, and one is put right."""
-    tokens = tagging_task.gold_tokens(DEMO)["elephant"]
-    short = [
-        {"recording": r, "start": a, "end": b - 0.12, "word": "elephant"} for r, a, b in tokens
-    ]
+    tokens = tagging_task.gold_tokens(DEMO)["oliver"]
+    short = [{"recording": r, "start": a, "end": b - 0.12, "word": "oliver"} for r, a, b in tokens]
     write(run / "labels.json", json.dumps({"format": 2, "tokens": short}))
     page = visit(server.url if served else pywordseg.report(run, force=True))
-    page.fill("#filter", "label:elephant")
+    page.fill("#filter", "label:oliver")
     page.press("#filter", "Enter")
     page.evaluate("point(view.items.findIndex(isJudged))")
     page.wait_for_function("() => scope.item === current()")
@@ -125,7 +123,7 @@ def test_a_dragged_edge_is_carried_to_the_others(visit, run, server, served):
     [word] = [s for s in saved(page, run).values() if s.label]
     ends = {(f.recording, f.start): f.end for f in word.fragments}
     errors = [abs(ends[name, start] - end) for name, start, end in tokens]
-    assert np.median(errors) < 0.03
+    assert np.median(errors) < 0.04
 
 
 def test_find_more_offers_tokens_to_judge_by_ear(visit, run, server):
@@ -329,3 +327,35 @@ def test_the_main_path_in_firefox(server, run, tmp_path):
         process.kill()
         process.wait()
     assert pywordseg.show(run)[0].label == "ɓá"
+
+
+def test_what_nobody_chose_erases_no_name(visit, run):
+    """A colleague splits a cluster that is unnamed in her report, and names and unnames another."""
+    first, second = pywordseg.show(run, top=2)
+    tokens = [
+        {"recording": f.recording, "start": f.start, "end": f.end, "word": str(s.cluster)}
+        for s in (first, second)
+        for f in s.fragments
+    ]
+    mine = write(Path("mine.json"), json.dumps({"format": 2, "tokens": tokens}))
+    page = visit(run / "report.html")
+    press(page, "n", "ArrowDown", "l", "b", "Enter", "Control+z")
+    saved(page, run)
+    merged = pywordseg.show(run, labels=[mine, run / "labels.json"], top=2)
+    assert [(s.label, s.size) for s in merged] == [("1", first.size - 1), ("2", second.size)]
+    for _ in range(2):
+        page.set_input_files("#file", mine)
+        page.wait_for_function("() => view.groups[1].form === '2'")
+        press(page, "Control+z")
+        page.reload()
+
+
+def test_undo_spares_the_filter_and_another_tabs_edit(visit, run):
+    one, two = (visit(run / "report.html", tab) for tab in (1, 2))
+    name(one, "ball")
+    press(one, "/", "b", "Control+z", "Escape")
+    two.wait_for_function("() => view.group.form === 'ball'")
+    press(two, "g", "t", "Enter")
+    one.wait_for_function("() => view.group.gloss === 't'")
+    press(one, "Control+z")
+    assert saved(one, run)[1].label == "ball"

@@ -206,3 +206,15 @@ def test_a_textgrid_without_phones_is_named(cli, tmp_path):
         tiers = ("words", [(1, 1.2, "see")]), (name, [(1, 1.1, "s"), (1.1, 1.2, "i")])
         write(tmp_path / f"{name}.TextGrid", textgrid(*tiers))
     assert "Narrow.TextGrid: this has no tier named phones" in cli("segment", tmp_path).stderr
+
+
+def test_timed_phones_keep_their_times(cli, tmp_path):
+    printed = cli("segment", DEMO, "--out", "words", "--tagged")
+    result = pywordseg.segment(text=printed.stdout)
+    assert np.array_equal(result.transcript.phones, pywordseg.segment(DEMO).transcript.phones)
+    scores = pywordseg.evaluate(tmp_path / "words/words.class", DEMO, evaluators="zerospeech")
+    in_text = float(printed.stderr.split("fscore")[1].split()[0])
+    assert scores["zerospeech"]["token"]["fscore"] == pytest.approx(in_text, abs=0.03)
+    assert len(list((tmp_path / "words").glob("*.TextGrid"))) == 5
+    with pytest.raises(pywordseg.OptionError, match="Only timed phones"):
+        result.export("nothing")

@@ -3,7 +3,9 @@ import json
 import shutil
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
+import soundfile
 from synthetic import DEMO
 
 import pywordseg
@@ -76,3 +78,21 @@ def test_presets_without_gold(cli):
 def test_a_bad_grid_is_refused_before_the_audio_is_looked_at(grid):
     with pytest.raises(OptionError):
         pywordseg.sweep("nowhere", grid)
+
+
+@pytest.mark.parametrize("shape", [(-1,), (-1, 1)])
+def test_discrete_units_are_compared_with_mfccs(tmp_path, shape):
+    """The units are the gold phones, under numbers that say nothing of their sounds."""
+    rows = [line.split() for line in (DEMO / "gold.phn").read_text().splitlines()]
+    ids = {phone: k for k, phone in enumerate(sorted({row[3] for row in rows}))}
+    units = np.zeros(round(soundfile.info(SCENE).duration / 0.02), np.int16)
+    for _, start, end, phone in (row for row in rows if row[0] == SCENE.stem):
+        units[round(float(start) / 0.02) : round(float(end) / 0.02)] = ids[phone]
+    np.save(tmp_path / "3-toys.npy", units.reshape(shape))
+    options = {"features.path": tmp_path, "features.step": 0.02}
+    grid = {"features": ["mfcc", "precomputed"], "features.vtln": [True, False]}
+    frame = pywordseg.sweep(SCENE, grid, options=options, gold=DEMO).to_pandas()
+    assert frame["features.vtln"].tolist() == ["True", "False", "n/a"]
+    assert frame["zerospeech.ned"].iloc[2] < 0.3 and frame["words.tokens"].iloc[2] > 10
+    with pytest.raises(OptionError, match=r"No plugin of this sweep has the option features\.pth"):
+        pywordseg.sweep(SCENE, grid, options={"features.pth": tmp_path})

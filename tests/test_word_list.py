@@ -10,6 +10,7 @@ from synthetic import demo_speech, write_audio
 
 import pywordseg
 from pywordseg import InputError
+from pywordseg.results.labels import identity
 
 FIXTURES = Path(__file__).parent
 
@@ -151,3 +152,45 @@ def test_an_elan_translation_is_told_from_its_transcription(tmp_path):
 def test_a_table_of_text_for_other_recordings_is_refused(made):
     with pytest.raises(InputError, match="names b, c, but the run has a"):
         pywordseg.show(made, text=write(Path("t.tsv"), "file\ttext\nb\tone\nc\ttwo\n"))
+
+
+def test_an_untouched_export_changes_nothing_and_a_respelling_keeps_its_gloss(made):
+    run, (first, second) = pywordseg.cluster(made, out="run"), pywordseg.show(made, top=2)
+    pywordseg.export(run, "eaf", "early")
+    tokens = [token(f, "w") for f in (*first.fragments, second.fragments[0])]
+    tokens += [token(f, "u") for f in second.fragments[1:]]
+    own = labels(
+        "run/labels.json", tokens, [{"id": "w", "form": "kaa", "gloss": "not"}, {"id": "u"}]
+    )
+    [path], before = pywordseg.export(run, "eaf", "late", labelled_only=True), pywordseg.show(run)
+    assert pywordseg.show(run, labels=[own, "early", "late"]) == before
+    write(path, path.read_text().replace(">kaa<", ">kaá<"))
+    after = pywordseg.show(run, labels=[own, "late"])
+    assert (after[0].label, after[0].gloss, after[0].size) == ("kaá", "not", before[0].size)
+    assert pywordseg.show(pywordseg.cluster(run, out="again"), top=1)[0].label == "kaa"
+
+
+def test_an_edge_that_is_moved_far_in_praat_replaces_the_old_one(made):
+    [path], first = pywordseg.export(made, "textgrid", "out"), pywordseg.show(made, 1)[0]
+    start, end = first.fragments[0].start, first.fragments[0].end
+    write(path, path.read_text().replace(f"= {end}\n", f"= {start + 0.0625}\n"))
+    after = pywordseg.show(made, 1, labels=path)[0]
+    assert (after.size, after.fragments[0].end) == (first.size, pytest.approx(start + 0.0625))
+
+
+def test_tokens_do_not_pass_to_another_recording_of_the_same_name(made, tmp_path):
+    known = {"a": identity(made.corpus.recordings[0]).model_dump()}
+    listed = {"format": 2, "tokens": [token(pywordseg.show(made, 1)[0].fragments[0], "w")]}
+    path = write(Path("x.json"), json.dumps(listed | {"recordings": known}))
+    other = write_audio(tmp_path / known["a"]["folder"] / "a.wav", demo_speech(60)[::-1])
+    assert not named(pywordseg.run(other), path)
+
+
+def test_a_report_holds_no_text_of_a_speaker_that_was_left_out(tmp_path):
+    audio = write_audio(tmp_path / "audio" / "a.wav", demo_speech(60))
+    write(audio.with_suffix(".cha"), chat([(0, 20, "MOT"), (20, 30, "CHI")]))
+    table = write(
+        Path("t.csv"), "A title\nrecording,start,end,text\na,0,20,shown\na,20,30,secret\n"
+    )
+    page = pywordseg.report(pywordseg.run(audio, speakers="MOT"), "r.html", text=table).read_text()
+    assert '"shown"' in page and "secret" not in page

@@ -1,25 +1,26 @@
 """Finds the sound classes of phone transcripts, and writes them out."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from .. import plots
 from ..corpus.selection import Selection
-from ..corpus.transcripts import read_transcripts
+from ..corpus.transcripts import joined, read_parts
+from ..errors import OptionError, warn
 from ..formats.count_table import read_count_table
 from ..formats.table import format_spreadsheet
-from ..pages.sound_classes import render
+from ..pages import sound_classes as page
 from ..parallel.context import Context
 from ..phonotactics.bigrams import count_bigrams
 from ..phonotactics.induction import EDGE, ClassOptions, SoundClasses, induce
 from ..plugin import contracts
 from ..plugin.stage import configure, validated
-from ..results import segmenter_model
+from ..results import provenance, segmenter_model
 from ..storage import ownership
 from ..storage.checksums import digest
 from .paths import Paths, StrPath, as_paths
-
-PAGE = "classes.html"
 
 
 def _square(names: Sequence[str], table: Any) -> list[Sequence[object]]:
@@ -67,6 +68,8 @@ def classes(
         normalise: What is z-scored. The default is columns.
         split: How consonants are parted from vowels. The default is alternation.
     """
+    if classes is not None and classes < 3:
+        raise OptionError("The turn edges count as a class, so 3 gives consonants and vowels.")
     options = {"components": components, "classes": classes, "normalise": normalise, "split": split}
     given = {name: value for name, value in options.items() if value is not None}
     chosen, paths = validated(ClassOptions, given, "classes"), as_paths(transcripts)
@@ -76,7 +79,7 @@ def classes(
         source = digest(table)
     else:
         selection = validated(Selection, {"speakers": speakers}, "classes")
-        transcript, _ = read_transcripts(paths, format, selection, text=text)
+        transcript, _ = joined(read_parts(paths, format, selection, text=text))
         source = digest(transcript)
         found = induce(transcript.inventory, count_bigrams(transcript), chosen)
         if out is not None:
@@ -87,6 +90,11 @@ def classes(
             ).encode()
     if out is not None:
         files |= {f"{name}.csv": format_spreadsheet(rows).encode() for name, rows in _tables(found)}
-        files[PAGE] = render(found, paths[0].name if paths else "text").encode(errors="replace")
+        used = chosen.model_dump() if found.analysis else {}
+        about = provenance.about(paths, used | ({"speakers": speakers} if speakers else {}))
+        files["about.json"] = json.dumps(about, indent=1).encode()
+        files |= page.files(found, about)
         ownership.write_files(Path(out), "classes", files.items(), [source], force)
+        if not plots.can_plot():
+            warn(plots.MISSING)
     return found

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import OptionError
 from ..plugin.stage import Choice, configure, configure_as_recorded
+from ..results.labels import apply_labels, carry_labels
 from ..results.provenance import Journal
 from ..results.run import Run
 from ..stages import settings
@@ -66,4 +67,5 @@ def cluster(
             "gold": pipeline.gold_hashes(gold) or earlier.record["gold"],
         }
         result = replace(result, record=record, gold=alignment, folder=folder)
+        carry_labels(apply_labels(earlier).word_list, result)
         return pipeline.finish(result, [stage], usable, journal, context)

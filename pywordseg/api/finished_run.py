@@ -1,6 +1,5 @@
 """What the commands that start from a finished run share."""
 
-import logging
 from collections.abc import Sequence
 
 from ..corpus.gold import read_gold
@@ -8,12 +7,12 @@ from ..corpus.problems import report_problems
 from ..corpus.selection import Selection
 from ..corpus.texts import read_texts
 from ..data import Alignment, Text
-from ..errors import OptionError, Problem, counted, some, warn
+from ..errors import OptionError, Problem, some, warn
 from ..plugin import registry
 from ..plugin.protocols import Evaluator
 from ..plugin.stage import Choice, Stage, validated
-from ..results.labels import LABELS, merged, read_labels
-from ..results.reviewed import Reviewed, apply_word_list
+from ..results.labels import apply_labels
+from ..results.reviewed import Reviewed
 from ..results.run import Run, load_run
 from ..stages import settings
 from ..stages.settings import General
@@ -70,28 +69,7 @@ def general_of(source: Run | None, **given: int | None) -> General:
 
 def reviewed(source: Run | StrPath, labels: Paths | None) -> Reviewed:
     """Applies the files that are given, or else the run's own, and says which."""
-    run = opened(source)
-    own = [run.folder / LABELS] if run.folder and (run.folder / LABELS).exists() else []
-    paths = own if labels is None else as_paths(labels)
-    result = apply_word_list(run, merged([read_labels(path, run) for path in paths]))
-    if paths:
-        tokens = [token for token in result.word_list.tokens if token.is_judged]
-        ids = {recording.id for recording in run.corpus.recordings}
-        strays = [token.recording for token in tokens if token.recording not in ids]
-        named = sum(map(bool, map(result.form, result.lexicon.clusters)))
-        logging.getLogger("pywordseg").info(
-            "Labels applied from %s: %s, %s and %s.%s",
-            ", ".join(map(str, paths)),
-            counted(named, "named word"),
-            counted(int(result.judged.sum()), "token"),
-            counted(sum(t.rejected and t.recording in ids for t in tokens), "rejection"),
-            f" {len(strays)} more are in other recordings." if strays else "",
-        )
-        if strays and len(strays) == len(tokens) and not run.words:
-            warn(
-                f"The labels are of recordings that this run lacks: {some(dict.fromkeys(strays))}."
-            )
-    return result
+    return apply_labels(opened(source), None if labels is None else as_paths(labels))
 
 
 def texts_of(run: Run, text: Paths) -> list[Text]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from ..corpus.texts import annotated_texts
+from ..corpus.texts import annotated_texts, children_of
 from ..plugin.stage import Choice, Stage
 from ..results.provenance import Journal
 from ..results.run import Run
@@ -75,6 +75,7 @@ def run(
         record = result.record | {
             "fingerprints": pipeline.fingerprints(result, settings),
             "annotations": pipeline.annotation_hashes(found),
+            "children": children_of(found),
             "gold": pipeline.gold_hashes(inputs.gold),
             "skipped": [{"path": str(path), "reason": why} for path, why in skipped.items()],
             "problems": [str(problem) for problem in found.problems],

@@ -1,13 +1,14 @@
 """Finds a spoken example everywhere in a corpus."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
 from ..data import Ints, Recording
 from ..dtw.query import Ranker
 from ..errors import OptionError
+from ..formats.tidy import Table
 from ..parallel.context import Context
 from ..plugin.stage import Choice
 from ..results.run import MANIFEST, Run
@@ -22,6 +23,9 @@ from .paths import Paths
 from .queries import Example, Query, examples_of, run_of
 from .workspace import working
 
+if TYPE_CHECKING:
+    import pandas
+
 
 class Hit(NamedTuple):
     """A place that is like the query. Its distortion is one less the mean cosine."""
@@ -31,6 +35,13 @@ class Hit(NamedTuple):
     end: float
     speaker: str
     distortion: float
+
+
+class Hits(list[Hit]):
+    """A search's places, best first."""
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return Table(Hit.__annotations__, self).to_pandas()
 
 
 def _is_same(first: Recording, second: Recording) -> bool:
@@ -101,7 +112,7 @@ def search(
     options: Mapping[str, Any] | None = None,
     progress: bool = False,
     **keywords: Unpack[CorpusKeywords],
-) -> list[Hit]:
+) -> Hits:
     """Finds the places in a corpus that are most like a spoken example, best first.
 
     Args:
@@ -144,4 +155,4 @@ def search(
         else:
             examples = examples_of(query, searched.corpus, (), context)
             speech = heard.speech_of(searched, settings, context)
-        return _rank(examples, speech, settings, top, context) if len(speech.frames) else []
+        return Hits(_rank(examples, speech, settings, top, context) if len(speech.frames) else [])

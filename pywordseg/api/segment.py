@@ -1,16 +1,20 @@
 """Segments phone transcripts into words."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..corpus import transcripts
-from ..corpus.transcripts import read_transcripts
+from ..corpus.transcripts import joined, read_parts, times_of
 from ..data import Flags, Transcript
 from ..errors import InputError, OptionError, PluginError, some, warn
+from ..formats.document import Interval
+from ..formats.phone_text import WORD_TAG
 from ..parallel.context import Context
 from ..plugin import contracts
 from ..plugin.protocols import Scores, Segmenter
@@ -19,6 +23,9 @@ from ..results.segmenter_model import Model
 from ..scoring import segmentation
 from ..stages import settings
 from ..stages.settings import General
+from ..storage import ownership
+from ..storage.checksums import digest
+from .export.tiers import timed_word_files
 from .paths import Paths, StrPath, as_paths
 
 DEFAULT_SEGMENTER = "lexicon"
@@ -35,14 +42,39 @@ class Segmentation:
     model: Model
     scores: Scores | None
     """`token`, `type` and `boundary`, where the input marks words."""
+    times: Sequence[Interval] | None = field(default=None, repr=False)
+    """Each phone's recording, start, end and speaker, where the input has them."""
+
+    def _lines(self, endings: tuple[str, str, str]) -> list[str]:
+        """These follow a phone, a word's last phone and an utterance's."""
+        text = self.transcript
+        forms = [phone + after for after in endings for phone in text.inventory]
+        codes = text.phones + len(text.inventory) * (self.ends.astype(np.int64) + text.final)
+        return "".join(map(forms.__getitem__, codes.tolist())).split("\n")[:-1]
 
     @cached_property
     def utterances(self) -> list[str]:
         """With spaces between words."""
-        text = self.transcript
-        forms = [phone + after for after in ("", " ", "\n") for phone in text.inventory]
-        codes = text.phones + len(text.inventory) * (self.ends.astype(np.int64) + text.final)
-        return "".join(map(forms.__getitem__, codes.tolist())).split("\n")[:-1]
+        return self._lines(("", " ", "\n"))
+
+    @cached_property
+    def tagged(self) -> list[str]:
+        """With spaces between phones, and ;eword after each word."""
+        return self._lines((" ", f" {WORD_TAG} ", f" {WORD_TAG}\n"))
+
+    def export(self, out: StrPath, force: bool = False) -> list[Path]:
+        """Writes words.class, with a class for each word type, and a TextGrid for each
+        recording."""
+        if self.times is None:
+            raise OptionError(
+                "Only timed phones can be exported: a .phn, CTM, label or TextGrid file."
+            )
+        text, words = self.transcript, []
+        for first, end in pairwise([0, *(np.flatnonzero(self.ends) + 1).tolist()]):
+            phones = " ".join(text.inventory[code] for code in text.phones[first:end].tolist())
+            words.append(self.times[first]._replace(end=self.times[end - 1].end, label=phones))
+        files = timed_word_files(words)
+        return ownership.write_files(Path(out), "segmentation", files, [digest(text)], force)
 
 
 def _configured(
@@ -90,8 +122,10 @@ class Parser:
         scores = None if gold is None else segmentation.score(transcript, ends, gold)
         return Segmentation(transcript, ends, self.model, scores)
 
-    def stream(self, lines: Iterable[str], format: str | None = None) -> Iterator[str]:
-        """Each utterance with spaces between its words, as soon as its line is read."""
+    def stream(
+        self, lines: Iterable[str], format: str | None = None, tagged: bool = False
+    ) -> Iterator[str]:
+        """Each utterance with spaces between its words, or tagged, as soon as its line is read."""
         transcripts.require_form(format)
         self._parts, self._ends = [], []
         for number, line in enumerate(map(transcripts.composed, lines), 1):
@@ -105,7 +139,7 @@ class Parser:
                     part = transcripts.Part([[[phone] for phone in line.split()]], False)
                 self._parts.append(part)
                 self._ends.append(result.ends)
-                yield from result.utterances
+                yield from result.tagged if tagged else result.utterances
 
     def scores(self) -> Scores | None:
         """Of the last stream so far, if it marks words."""
@@ -143,9 +177,10 @@ def segment(
     parser = Parser(model, segmenter, options) if model else None
     stage = None if parser else _configured(segmenter, options, None)
     known = parser.model.phones if parser else ()
-    transcript, gold = read_transcripts(as_paths(transcripts), format, general, known, text)
+    parts = read_parts(as_paths(transcripts), format, general, known, text)
+    transcript, gold = joined(parts)
     if stage:
         learned = contracts.learn(stage, transcript, Context(general.threads, general.seed))
         parser = Parser(Model.of(stage, transcript, learned), segmenter)
     assert parser
-    return parser.parse(transcript, gold)
+    return replace(parser.parse(transcript, gold), times=times_of(parts))

@@ -1,11 +1,16 @@
 """Describes a run's clusters."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
+from ..corpus.speakers import aliases
 from ..data import TextKind
+from ..errors import OptionError, some
+from ..formats.text import clean_name
+from ..results.reviewed import Reviewed
 from ..results.run import Run
 from ..results.word_list import Word
 from ..scoring.cluster_table import ClusterSummary, FragmentSummary, summarise
@@ -17,6 +22,25 @@ from .paths import Paths, StrPath
 SUGGESTED_FROM: dict[str, TextKind] = {"gloss": "translation", "label": "transcription"}
 
 
+def _within(
+    source: Reviewed, recordings: str | Iterable[str], speakers: str | Iterable[str]
+) -> Reviewed:
+    corpus, kept = source.run.corpus, np.ones(len(source.run.corpus.utterances), bool)
+    ids = [corpus.recordings[u.recording].id for u in corpus.utterances]
+    for noun, given, names in (
+        ("recording", recordings, ids),
+        ("speaker", speakers, [u.speaker for u in corpus.utterances]),
+    ):
+        wanted = {clean_name(name) for name in ([given] if isinstance(given, str) else given)}
+        # As for a run, c1/MOT is also MOT.
+        for name in sorted(wanted.difference(*map(aliases, set(names)))):
+            raise OptionError(
+                f"The run has no {noun} '{name}'. It has {some(dict.fromkeys(names))}."
+            )
+        kept &= np.array([not wanted or bool(aliases(name) & wanted) for name in names], bool)
+    return source.select(kept[source.lexicon.utterance])
+
+
 def show(
     source: Run | StrPath,
     cluster: int | None = None,
@@ -24,6 +48,9 @@ def show(
     gold: Paths = (),
     labels: Paths | None = None,
     text: Paths = (),
+    recordings: str | Iterable[str] = (),
+    speakers: str | Iterable[str] = (),
+    min_size: int = 1,
     top: int | None = None,
     sort: Literal["rank", "confidence"] = "rank",
 ) -> list[ClusterSummary]:
@@ -35,23 +62,30 @@ def show(
         gold: The default is the run's.
         labels: Files of labels, which are merged. The default is the run's labels.json.
         text: Tables of untimed text to suggest names from, besides that of the run's annotations.
+        recordings: Count the fragments of these alone.
+        speakers: Count the fragments of these alone.
+        min_size: Leave out clusters with fewer such fragments.
         top: Describe this many.
         sort: By rank, large clusters come first, and by confidence, pure ones.
     """
     earlier = reviewed(source, labels)
     if cluster is not None:
         require_cluster(earlier, cluster)
-    lexicon, texts = earlier.lexicon, texts_of(earlier.run, text)
-    sums = np.bincount(lexicon.cluster, earlier.confidence)
-    confidence = {c: round(float(sums[c]) / len(rows), 3) for c, rows in lexicon.clusters.items()}
-    wanted = list(lexicon.clusters) if cluster is None else [cluster]
-    if sort == "confidence":
-        wanted.sort(key=lambda number: -confidence[number])
+    texts = texts_of(earlier.run, text)
     suggestions = {
         number: (word, field)
         for field, kind in SUGGESTED_FROM.items()
-        for number, word in suggest(lexicon, texts, kind).items()
+        for number, word in suggest(earlier.lexicon, texts, kind).items()
     }
+    earlier = _within(earlier, recordings, speakers)
+    lexicon = earlier.lexicon
+    sums = np.bincount(lexicon.cluster, earlier.confidence)
+    confidence = {c: round(float(sums[c]) / len(rows), 3) for c, rows in lexicon.clusters.items()}
+    wanted = [
+        c for c, rows in lexicon.clusters.items() if len(rows) >= min_size and cluster in (None, c)
+    ]
+    if sort == "confidence":
+        wanted.sort(key=lambda number: -confidence[number])
     of_rows = [texts_of_rows(lexicon, texts, kind) for kind in ("transcription", "translation")]
 
     def described(fragment: FragmentSummary, row: int) -> FragmentSummary:

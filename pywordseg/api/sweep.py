@@ -7,14 +7,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
+from .. import plots
 from ..data import Alignment, Lexicon
-from ..errors import OptionError
-from ..pages.sweep import render
+from ..errors import OptionError, warn
+from ..pages import sweep as page
 from ..parallel.context import Context
 from ..plugin.protocols import Plugin
 from ..plugin.stage import Choice, Stage
+from ..results import provenance
 from ..results.sweep import Sweep, SweepRow, flattened
 from ..scoring.cluster_table import summarise
 from ..stages import settings
@@ -28,7 +31,13 @@ from .keywords import SweepKeywords
 from .paths import Paths, StrPath
 from .workspace import destination, request_of, working
 
-FILES = ("sweep.csv", "sweep.json", "sweep.html")
+FIGURES = ("entropy-reduction", "clusters", "ned-coverage")
+FILES = (
+    "sweep.csv",
+    "sweep.json",
+    "sweep.html",
+    *(f"{n}.{s}" for n in FIGURES for s in ("svg", "pdf")),
+)
 MOST_RUNS = 10_000
 SHUFFLES = 5
 VARIABLE = (*KIND_OF_STAGE, "preset", "group_by")
@@ -124,6 +133,73 @@ def _run(
             yield from zip(alike, from_arrays(arrays), strict=True)
 
 
+def _settings(
+    grid: Mapping[str, Sequence[Any]],
+    fixed: Mapping[str, Any],
+    options: Mapping[str, Any],
+    evaluators: Sequence[Choice],
+    config: StrPath | None,
+) -> list[tuple[dict[str, str], Settings]]:
+    """Gives each point's varied values and its settings. An option goes to the plugins that have
+    it, and the others run once."""
+    resolved, had = {}, defaultdict[str, bool](bool)
+    for values in product(*grid.values()):
+        point, taken = dict(zip(grid, values, strict=True)), dict[str, bool]()
+        dotted = {**options, **{k: v for k, v in point.items() if "." in k}}
+        plain = {**fixed, **{k: v for k, v in point.items() if "." not in k}}
+        choices = {stage: plain.pop(stage, None) for stage in KIND_OF_STAGE}
+        chosen = settings.resolve(choices, evaluators, plain, dotted, config, taken)
+        if chosen.general.shuffle:
+            raise OptionError("A sweep takes --shuffle, and not shuffle from its --config file.")
+        for name, is_taken in taken.items():
+            had[name] |= is_taken
+        setting = {
+            k: (repr(v) if isinstance(v, Plugin) else str(v))
+            if taken.get(k.replace("-", "_"), True)
+            else "n/a"
+            for k, v in point.items()
+            if len(grid[k]) > 1
+        }
+        resolved[tuple(setting.values())] = setting, chosen
+    for name in (name for name in had if not had[name]):
+        stages = {
+            s.name: s for _, own in resolved.values() for s in [getattr(own, name.split(".")[0])]
+        }
+        known = (
+            f"'{n}' has {', '.join(type(s.plugin).model_fields) or 'none'}"
+            for n, s in stages.items()
+        )
+        raise OptionError(f"No plugin of this sweep has the option {name}: {'; '.join(known)}.")
+    return list(resolved.values())
+
+
+def _about(inputs: pipeline.Inputs, rows: list[SweepRow], chosen: list[Settings]) -> dict[str, Any]:
+    """Lists the preset, and whatever all settings share that is not its default."""
+
+    def flat(own: Settings) -> dict[str, Any]:
+        record = own.record() | {"threads": 0, "segments": [p.name for p in own.general.segments]}
+        nested = {k: v for k, v in record.items() if isinstance(v, dict) and k != "offset"}
+        inner = {f"{k}.{n}".removesuffix(".name"): v for k in nested for n, v in nested[k].items()}
+        return record | inner
+
+    first, usual = (
+        flat(chosen[0]),
+        flat(settings.resolve({}, (), {"preset": chosen[0].general.preset}, {}, None)),
+    )
+    others = [flat(own) for own in chosen[1:]]
+    shared = {
+        name: Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+        for name, value in first.items()
+        if (name == "preset" or value != usual.get(name))
+        and name not in ("evaluators", *rows[0].setting)
+        and all(other.get(name, value) == value for other in others)
+    }
+    return provenance.about(
+        inputs.corpus,
+        shared | ({"gold": provenance.short_names(inputs.gold)} if inputs.gold else {}),
+    )
+
+
 def sweep(
     corpus: Paths | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
@@ -164,28 +240,16 @@ def sweep(
             raise OptionError(f"Give the values of {name} as a list of one or more.")
     if not 1 <= repeats * math.prod(map(len, grid.values())) <= MOST_RUNS:
         raise OptionError(f"A sweep needs from 1 to {MOST_RUNS} settings times seeds.")
+    fixed = {"features": features, "matcher": matcher, "clusterer": clusterer, **keywords}
+    resolved = _settings(grid, fixed, options or {}, evaluators, config)
     rows: list[SweepRow] = []
     trials = []
-    fixed = {"features": features, "matcher": matcher, "clusterer": clusterer, **keywords}
-    orders = [False, True] if shuffle else [False]
-    for shuffled, values in product(orders, product(*grid.values())):
-        point = dict(zip(grid, values, strict=True))
-        dotted = {**(options or {}), **{k: v for k, v in point.items() if "." in k}}
-        plain: dict[str, Any] = fixed | {k: v for k, v in point.items() if "." not in k}
-        choices = {stage: plain.pop(stage, None) for stage in KIND_OF_STAGE}
-        chosen = settings.resolve(choices, evaluators, plain, dotted, config)
-        if chosen.general.shuffle:
-            raise OptionError("A sweep takes --shuffle, and not shuffle from its --config file.")
+    for shuffled, (setting, chosen) in product([False, True] if shuffle else [False], resolved):
         for k in range(repeats if shuffled or not shuffle else 1):
             seeded = chosen.general.model_copy(
                 update={"seed": (chosen.general.seed + k) % 2**31, "shuffle": shuffled}
             )
             trials.append(_Trial(len(rows), replace(chosen, general=seeded)))
-        setting = {
-            k: repr(v) if isinstance(v, Plugin) else str(v)
-            for k, v in point.items()
-            if len(grid[k]) > 1
-        }
         order = {"order": "shuffled" if shuffled else "natural"} if shuffle else {}
         rows.append(SweepRow(setting | order, []))
 
@@ -202,9 +266,17 @@ def sweep(
             ownership.require_room(folder, "sweep", FILES, (), force)
         for trial, measures in _run(trials, inputs, bool(evaluators), context):
             rows[trial.row].runs.append(measures)
-        result = Sweep(rows, folder)
+        result = Sweep(rows, folder, _about(inputs, rows, [own for _, own in resolved]))
         if folder:
-            texts = result.to_csv(), json.dumps(result.to_json(), indent=1), render(result)
-            contents = zip(FILES, (text.encode() for text in texts), strict=True)
+            texts = {
+                "sweep.csv": result.to_csv(),
+                "sweep.json": json.dumps(result.to_json(), indent=1),
+            }
+            contents = [
+                *((name, text.encode()) for name, text in texts.items()),
+                *page.files(result),
+            ]
             ownership.write_files(folder, "sweep", contents, (), force)
+            if not plots.can_plot():
+                warn(plots.MISSING)
         return result

@@ -125,3 +125,4 @@ threads = click.option("--threads", type=int, help="Threads to use.  [default: a
 seed = click.option("--seed", type=int, help="Seed for all sampling.  [default: 0]")
 force = click.option("--force", is_flag=True, help="Replace the results that --out holds.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and no tables.")
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV and no tables.")

@@ -35,6 +35,11 @@ def evaluate(source: Path, as_json: bool, **choices: Any) -> None:
 @options.gold
 @options.labels
 @options.text
+@click.option(
+    "--recording", "recordings", multiple=True, metavar="ID", help="This one alone. Repeatable."
+)
+@options.speakers
+@click.option("--min-size", type=click.IntRange(1), default=1, help="Leave out smaller clusters.")
 @click.option("--top", type=click.IntRange(1), help="Only this many clusters.  [default: all]")
 @click.option(
     "--sort",
@@ -42,18 +47,53 @@ def evaluate(source: Path, as_json: bool, **choices: Any) -> None:
     default="rank",
     help="By rank large clusters come first, and by confidence pure ones.  [default: rank]",
 )
+@options.as_csv
 @options.as_json
-def show(source: Path, cluster: int | None, as_json: bool, **choices: Any) -> None:
+def show(source: Path, cluster: int | None, as_csv: bool, as_json: bool, **choices: Any) -> None:
     """List a run's clusters, best first, or one cluster's fragments."""
-    from .tables import print_clusters, print_fragments, print_json
+    from .tables import print_clusters, print_csv, print_fragments, print_json, summary_table
 
     summaries = pywordseg.show(source, cluster, **choices)
     if as_json:
         print_json({"clusters": [asdict(summary) for summary in summaries]})
-    elif cluster is None:
+    elif as_csv:
+        print_csv(summary_table(summaries, cluster is not None).to_csv())
+    elif cluster is None or not summaries:
         print_clusters(summaries)
     else:
         print_fragments(summaries[0])
+
+
+@click.command()
+@click.argument("source", metavar="RUN", type=options.PATH)
+@click.option(
+    "--by",
+    type=click.Choice(["recording", "speaker", "folder"]),
+    default="recording",
+    show_default=True,
+    help="What a row is.",
+)
+@click.option(
+    "--sessions",
+    type=click.Choice(["recording", "folder"]),
+    help="What a lag is counted within.  [default: the recording, or a folder of short clips]",
+)
+@options.gold
+@options.labels
+@options.as_csv
+@options.as_json
+def measures(source: Path, as_csv: bool, as_json: bool, **choices: Any) -> None:
+    """Measure how much of the speech repeats, how soon, and where in its utterances."""
+    from .tables import print_csv, print_json, print_table
+
+    table = pywordseg.measures(source, **choices)
+    if as_json:
+        print_json({"rows": table.to_dicts()})
+    elif as_csv:
+        print_csv(table.to_csv())
+    else:
+        columns = [name + ">" * (kind is not str) for name, kind in table.columns.items()]
+        print_table(columns, table.rows, wide=True)
 
 
 @click.command()

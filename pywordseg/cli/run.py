@@ -90,7 +90,7 @@ def _listed(flag: str, text: str) -> Callable[[Any], Any]:
 @options.threads
 @options.seed
 @options.force
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV and no tables.")
+@options.as_csv
 @options.as_json
 def sweep(
     corpus: tuple[Path, ...], out: Path | None, as_csv: bool, as_json: bool, **choices: Any
@@ -99,7 +99,7 @@ def sweep(
 
     Give several values with commas, as in --set matcher.window=2,5,10,all.
     """
-    from .tables import print_json, print_sweep
+    from .tables import print_csv, print_json, print_sweep
 
     _import_igraph()
     lists = {n: choices.pop(n) for n in ("preset", "features", "matcher", "clusterer", "group_by")}
@@ -112,7 +112,7 @@ def sweep(
     if as_json:
         print_json({"folder": result.folder, **result.to_json()})
     elif as_csv:
-        print(result.to_csv().removeprefix("\ufeff"), end="")
+        print_csv(result.to_csv())
     else:
         print_sweep(result)
 

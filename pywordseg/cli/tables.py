@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple
 from typing import Any
 
 from rich import box
@@ -68,13 +69,47 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=1, default=str))
 
 
+def print_csv(text: str) -> None:
+    """The byte-order mark is for files that Excel opens."""
+    print(text.removeprefix("\ufeff"), end="")
+
+
+def summary_table(
+    summaries: Sequence["pywordseg.ClusterSummary"], fragments: bool
+) -> "pywordseg.Table":
+    """Gives a row for each cluster, or for each fragment."""
+    if fragments:
+        columns = {"cluster": int, "recording": str, "start": float, "end": float, "speaker": str}
+        columns |= {"transcript": str, "text": str, "translation": str, "confidence": float}
+        return pywordseg.Table(
+            columns, [(s.cluster, *astuple(f)) for s in summaries for f in s.fragments]
+        )
+    columns = {
+        "cluster": int,
+        "label": str,
+        "gloss": str,
+        "suggestion": str,
+        "size": int,
+        "speakers": int,
+    }
+    columns |= {"duration": float, "confidence": float, "word": str, "purity": float}
+    rows = [
+        (
+            *(getattr(s, name) for name in columns),
+            " | ".join(filter(None, (f.transcript for f in s.fragments))),
+        )
+        for s in summaries
+    ]
+    return pywordseg.Table(columns | {"transcripts": str}, rows)
+
+
 def _word(summary: "pywordseg.ClusterSummary") -> str | None:
     return f"[{summary.word}]" if summary.partial else summary.word
 
 
 def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
     if not summaries:
-        print("The run has no clusters.")
+        print("There are no clusters to show.")
         return
     with_gold = summaries[0].fragments[0].transcript is not None
     labelled = any(summary.label for summary in summaries)
@@ -171,7 +206,7 @@ def print_sweep(sweep: "pywordseg.Sweep") -> None:
         print_table(
             [*table[0][:varied], *(f"{name}>" for name in table[0][varied:])], table[1:], wide=True
         )
-    print(f"Saved in {sweep.folder}. The plots are in sweep.html.")
+    print(f"{sweep.legend}\nSaved in {sweep.folder}. Open sweep.html there.")
 
 
 def print_plugins(entries: Sequence[Mapping[str, Any]]) -> None:

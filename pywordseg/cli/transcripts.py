@@ -43,7 +43,11 @@ def _source(paths: tuple[Path, ...]) -> dict[str, Any]:
 @_transcripts
 @click.option("--out", type=options.PATH, help="A folder for the figures, tables and model.")
 @click.option("--components", type=int, help="Principal components to use.  [default: 4]")
-@click.option("--classes", type=int, help="Classes to find, the edges among them.  [default: 5]")
+@click.option(
+    "--classes",
+    type=int,
+    help="Classes to find, the edges among them: 3 gives consonants and vowels.  [default: 5]",
+)
 @click.option(
     "--normalise",
     type=click.Choice(["columns", "rows"]),
@@ -76,7 +80,7 @@ def classes(transcripts: tuple[Path, ...], as_json: bool, **choices: Any) -> Non
     print_table(["residuals", *(f"{n}>" for n in found.names)], ([n, *row] for n, row in rows))
     print(found.describe_test())
     if choices["out"]:
-        print(f"Open the figures in a browser: {choices['out'] / 'classes.html'}")
+        print(f"Open this in a browser: {choices['out'] / 'classes.html'}")
 
 
 @click.command()
@@ -84,6 +88,10 @@ def classes(transcripts: tuple[Path, ...], as_json: bool, **choices: Any) -> Non
 @click.option("--segmenter", metavar="NAME", help="[default: lexicon, or the model's]")
 @click.option("--model", type=options.PATH, help="Apply this saved model, and learn nothing.")
 @click.option("--save-model", type=options.PATH, help="Write what was learned to this file.")
+@click.option(
+    "--out", type=options.PATH, help="For timed phones: a folder for a class file and TextGrids."
+)
+@click.option("--tagged", is_flag=True, help="Print spaces between phones, and ;eword after words.")
 @_format
 @options.set_options
 @options.speakers
@@ -93,6 +101,8 @@ def classes(transcripts: tuple[Path, ...], as_json: bool, **choices: Any) -> Non
 def segment(
     transcripts: tuple[Path, ...],
     save_model: Path | None,
+    out: Path | None,
+    tagged: bool,
     force: bool,
     as_json: bool,
     **choices: Any,
@@ -102,21 +112,28 @@ def segment(
     TRANSCRIPTS is files or folders, or - for standard input, which --model answers line by line.
     Where the input marks words, the scores go to standard error.
     """
-    if choices["model"] and not (as_json or save_model) and (lines := _standard_input(transcripts)):
+    if (
+        choices["model"]
+        and not (as_json or save_model or out)
+        and (lines := _standard_input(transcripts))
+    ):
         parser = pywordseg.Parser(choices["model"], choices["segmenter"], choices["options"])
-        for utterance in parser.stream(lines, choices["format"]):
+        for utterance in parser.stream(lines, choices["format"], tagged):
             print(utterance, flush=True)
         scores = parser.scores()
     else:
         result = pywordseg.segment(**_source(transcripts), **choices)
         scores = result.scores
+        utterances = result.tagged if tagged else result.utterances
+        if out:
+            result.export(out, force)
         if save_model:
             result.model.save(save_model, force)
         if as_json:
             from .tables import print_json
 
-            return print_json({**(scores or {}), "utterances": result.utterances})
-        print("\n".join(result.utterances), flush=True)
+            return print_json({**(scores or {}), "utterances": utterances})
+        print("\n".join(utterances), flush=True)
     for name, own in (scores or {}).items():
         cells = (f"{key} {'-' if v is None else format(v, '.4f')}" for key, v in own.items())
         click.echo(f"{name:9} {'  '.join(cells)}", err=True)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from ..data import Corpus, Text, TextKind
 from ..errors import InputError, some, warn
+from ..formats.chat import read_chat
 from ..formats.document import Document, Interval, read_document
+from ..formats.text import clean_name
 from ..formats.text_table import read_text_table
 from ..spans import intersection_over_union, overlap
 from . import annotation_files
@@ -32,6 +34,17 @@ def _candidates(document: Document, used: set[str]) -> Iterator[Interval]:
     intervals = [i for i in document.intervals if re.search(r"[^\W\d]", i.label)]
     yield from (i for i in intervals if not i.tier or i.tier in used)
     yield from (i for i in intervals if _is_transcription(i.tier) or _is_translation(i.tier))
+
+
+def children_of(found: Survey) -> dict[str, dict[str, str]]:
+    """Gives each recording the child's name and age, where a CHAT header has either."""
+    children = {}
+    for recording, paths in found.annotations.items():
+        for path in (path for path in paths if path.suffix.lower() == ".cha"):
+            document = read_document(path, read_chat)
+            if document.family or document.age:
+                children[recording] = {"name": clean_name(document.family), "age": document.age}
+    return children
 
 
 def annotated_texts(found: Survey, corpus: Corpus, selection: Selection) -> list[Text]:
@@ -59,6 +72,15 @@ def annotated_texts(found: Survey, corpus: Corpus, selection: Selection) -> list
     return list(dict.fromkeys(texts))
 
 
+def _is_heard(text: Text, corpus: Corpus) -> bool:
+    """A table may hold the turns of speakers that the run left out."""
+    span = text.start, text.end
+    if (k := corpus.utterance_at(corpus.recordings[text.recording].id, *span)) is None:
+        return False
+    u = corpus.utterances[k]
+    return 2 * overlap(span, (u.start, u.end)) > min(u.end - u.start, text.end - text.start)
+
+
 def read_texts(paths: Sequence[Path], corpus: Corpus) -> list[Text]:
     """Reads the tables of --text. Of a table's columns of one kind, the first is used."""
     placement, texts = Placement(corpus.recordings, {}), []
@@ -71,6 +93,8 @@ def read_texts(paths: Sequence[Path], corpus: Corpus) -> list[Text]:
         placed, unmatched = placement.place(document, 0)
         if errors := [problem for problem in document.problems if problem.error]:
             raise InputError(*errors[0][:3])
+        if not document.intervals:
+            raise InputError("this table holds no text.", path)
         if not placed:
             ids = some((recording.id for recording in corpus.recordings), 3)
             raise InputError(f"this names {some(unmatched, 3)}, but the run has {ids}.", path)
@@ -79,4 +103,4 @@ def read_texts(paths: Sequence[Path], corpus: Corpus) -> list[Text]:
         texts += [
             Text(k, i.start, i.end, _kind(i.tier), i.label) for k in placed for i in placed[k]
         ]
-    return texts
+    return [text for text in texts if _is_heard(text, corpus)]

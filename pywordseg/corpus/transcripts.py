@@ -1,7 +1,7 @@
 """Reads phone transcripts of any format, and keeps their word marks apart."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 from ..data import SILENCE, Alignment, Flags, Transcript
 from ..errors import InputError, OptionError, Problem, some, warn
 from ..formats.chat import read_chat_phones
+from ..formats.document import Interval
 from ..formats.phone_text import FOREIGN, FORMS, Words, guess_form, parse_line, split_phones
 from ..formats.text import BadLine, read_text
 from .files import walk
@@ -30,6 +31,9 @@ class Part(NamedTuple):
     utterances: list[Words]
     marked: bool
     """Whether its words are marked."""
+    times: Sequence[Interval] = ()
+    """Each phone's, if it has any."""
+    folder: str = ""
 
 
 def joined(parts: Sequence[Part]) -> tuple[Transcript, Flags | None]:
@@ -48,6 +52,18 @@ def joined(parts: Sequence[Part]) -> tuple[Transcript, Flags | None]:
     ends = np.zeros(len(transcript.phones), bool)
     ends[np.cumsum([len(word) for words in utterances for word in words]) - 1] = True
     return transcript, ends
+
+
+def times_of(parts: Sequence[Part]) -> list[Interval] | None:
+    """Gives every phone's, if all have one. A name that two folders share gets its folder's."""
+    if any(part.utterances and not part.times for part in parts):
+        return None
+    counts = Counter(name for part in parts for name in {i.recording for i in part.times})
+    return [
+        i if counts[i.recording] == 1 else i._replace(recording=f"{part.folder}/{i.recording}")
+        for part in parts
+        for i in part.times
+    ]
 
 
 def require_form(form: str | None) -> None:
@@ -115,7 +131,11 @@ def _aligned(gold: Alignment, speakers: Collection[str]) -> Part:
         if not first or breaks[first - 1]:
             utterances.append([])
         utterances[-1].append(labels[first:last])
-    return Part(utterances, len(words) > 0)
+    times = [
+        Interval(gold.tracks[k][0], a, b, speaker=gold.tracks[k][1])
+        for k, a, b in zip(track.tolist(), start.tolist(), end.tolist(), strict=True)
+    ]
+    return Part(utterances, len(words) > 0, times)
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
@@ -140,13 +160,13 @@ def _without_phones(files: Sequence[Path], selection: Selection) -> list[Problem
     ]
 
 
-def read_transcripts(
+def read_parts(
     paths: Sequence[Path],
     form: str | None,
     selection: Selection,
     known: Collection[str] = (),
     text: str | None = None,
-) -> tuple[Transcript, Flags | None]:
+) -> list[Part]:
     """`form` is that of plain text, and goes before a file's suffix. `known` are a model's
     phones, and `text` is one more transcript."""
     require_form(form)
@@ -161,16 +181,16 @@ def read_transcripts(
             parts.append(_chat(path, selection.speakers))
         else:
             folders[path.parent].append(path)
-    for files in folders.values():
+    for folder, files in folders.items():
         problems: list[Problem] = []
         gold = read_gold(files, None, selection, problems, speakers_apart=True)
         problems += _without_phones(files, selection)
         report_problems(problems, selection.skip_bad)
-        parts.append(_aligned(gold, selection.speakers))
+        parts.append(_aligned(gold, selection.speakers)._replace(folder=folder.name))
     if not any(part.utterances for part in parts):
         whose = f" of {some(selection.speakers)}" if selection.speakers else ""
         raise InputError(
             f"There are no phones{whose} in {some(paths) or 'the input'}: it is empty, or has no "
             "%pho or phone tier."
         )
-    return joined(parts)
+    return parts

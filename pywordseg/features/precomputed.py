@@ -21,6 +21,8 @@ from .cmvn import z_scores
 SUFFIXES = (".npy", ".npz")
 # A model's window and padding make its frames last this many seconds more or less than the audio.
 LENGTH_TOLERANCE = 0.1
+# Discrete units become vectors of this size, with this share of each neighbour's.
+UNIT_DIMS, UNIT_BLUR = 64, 0.5
 
 
 @lru_cache(maxsize=16)
@@ -44,9 +46,29 @@ def _array(path: Path, changed: int, names: tuple[str, ...]) -> NDArray[Any]:
     raise InputError(f"{path} has no array named '{names[0]}' or 'features'.")
 
 
+def _are_units(values: NDArray[Any]) -> bool:
+    """A text file's round trip leaves units as floats."""
+    return values.shape[1] == 1 and not np.any(values[:: len(values) // 1000 + 1] % 1)
+
+
+@lru_cache(1 << 16)
+def _code(unit: int) -> Floats:
+    return np.random.default_rng(unit % 2**64).standard_normal(UNIT_DIMS, np.float32)
+
+
+def _unit_vectors(units: NDArray[Any]) -> Floats:
+    """Any two random codes are about equally far apart, however many units there are. A blur lets a
+    unit that comes a frame early or late still count."""
+    codes = np.array([_code(int(unit)) for unit in units.tolist()], np.float32).reshape(
+        -1, UNIT_DIMS
+    )
+    rows = np.arange(len(codes))
+    return codes + UNIT_BLUR * sum(codes.take(rows + k, axis=0, mode="clip") for k in (-1, 1))
+
+
 class Precomputed(Plugin):
     """Each recording's frames from an array with a row a frame: NAME.npy, NAME.npz, or the array
-    NAME in one .npz file."""
+    NAME in one .npz file. A single column of whole numbers is discrete units."""
 
     helper_processes: ClassVar[bool] = True
 
@@ -93,6 +115,10 @@ class Precomputed(Plugin):
         except (OSError, ValueError, EOFError, zipfile.BadZipFile):
             raise InputError(f"{file} is not an array of numbers that NumPy saved.") from None
         values = values[0] if values.ndim == 3 and len(values) == 1 else values
+        if values.ndim == 1 or (
+            values.ndim == 2 and len(values) == 1 and values.dtype.kind in "iu"
+        ):
+            values = values.reshape(-1, 1)
         if values.ndim != 2 or not values.size or values.dtype.kind not in "fiu":
             raise InputError(
                 f"{file} holds {values.dtype} of shape {values.shape}, not rows of numbers."
@@ -117,9 +143,8 @@ class Precomputed(Plugin):
     def extract(self, clip: Clip) -> Floats:
         first, count = round(clip.start / self.step), round((clip.end - clip.start) / self.step)
         values = self._frames(clip.recording)
-        return np.asarray(
-            values[np.arange(first, first + count).clip(max=len(values) - 1)], np.float32
-        )
+        own = values[np.arange(first, first + count).clip(max=len(values) - 1)]
+        return _unit_vectors(own[:, 0]) if _are_units(values) else np.asarray(own, np.float32)
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
         return replace(frames, values=z_scores(frames, context)) if self.z_score else frames

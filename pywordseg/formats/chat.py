@@ -16,6 +16,9 @@ _BULLET = re.compile("\x15([^\x15]*)\x15")
 _TIMES = re.compile(r'(?:%(?:snd|mov):\s*"[^"]*"[_\s]+)?(\d+)[_\s]+(\d+)-?\s*')
 _MEDIA = re.compile(r"^@Media:\s*(.+?)(?:\s*,.*|\s+(?:audio|video)\b.*)?$", re.MULTILINE)
 _CHILD = re.compile(r"\bCHI\s+(\S+)\s+Target_Child")
+_AGE = re.compile(
+    r"^@(?:ID:[^|\n]*\|[^|\n]*\|CHI\||Age of CHI:\s*)(\d+;\d*(?:\.\d*)?)", re.MULTILINE
+)
 # Codes in brackets, pauses, events, action without speech, and untranscribed material.
 _NO_WORD = re.compile(r"\[[^][]*\]|\([\d:.]+\)|&[={}]\S*|\b(?:0\w*|www)\b")
 _NO_PHONE = re.compile(
@@ -26,6 +29,11 @@ _NO_PHONE = re.compile(
 class Turn(NamedTuple):
     speaker: str
     tiers: dict[str, str]
+
+
+def age_in_months(age: str) -> float:
+    years, months, days = (int(part or 0) for part in [*re.split(r"[;.]", age), ""][:3])
+    return 12 * years + months + days * 12 / 365.25
 
 
 def read_turns(path: Path) -> tuple[list[tuple[int, Turn]], Document]:
@@ -48,6 +56,7 @@ def read_turns(path: Path) -> tuple[list[tuple[int, Turn]], Document]:
         raise InputError("this is not CHAT: it has no @Begin and no utterances.", path)
     media = [name.strip().strip('"') for name in _MEDIA.findall(text)]
     document = Document(path, media=media, family="".join(_CHILD.findall(text)[:1]))
+    document.age = "".join(_AGE.findall(text)[:1])
     return list(zip(numbers, turns, strict=True)), document
 
 

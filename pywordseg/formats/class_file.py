@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
@@ -41,8 +41,7 @@ def format_class_file(lexicon: Lexicon, one_field: bool = True) -> str:
 
 
 def read_class_file(path: Path) -> Lexicon:
-    """Classes are numbered from 1 as they come. Each recording is one utterance of no speaker."""
-    recordings: dict[str, int] = {}
+    """Classes are numbered from 1 as they come."""
     rows = []
     cluster = 0
     for number, line in numbered_lines(path):
@@ -53,14 +52,20 @@ def read_class_file(path: Path) -> Lexicon:
             if len(fields) < 3 or not cluster:
                 expected = "'recording start end' or 'Class N'" if cluster else "'Class N'"
                 raise InputError(f"expected {expected}.", path, number)
-            recording = recordings.setdefault(clean_name(fields[0]), len(recordings))
             try:
-                rows.append((recording, *parse_span(fields[1], fields[2]), cluster))
+                rows.append((cluster, clean_name(fields[0]), *parse_span(fields[1], fields[2])))
             except BadLine as error:
                 raise InputError(str(error), path, number) from None
     if not rows:
         warn(f"{path} holds no fragments.")
-    utterance, start, end, clusters = np.array(rows, dtype=np.float64).reshape(-1, 4).T
+    return lexicon_of(rows)
+
+
+def lexicon_of(rows: Sequence[tuple[int, str, float, float]]) -> Lexicon:
+    """Takes cluster, recording, start and end. Each recording is one utterance of no speaker."""
+    recordings = {name: k for k, name in enumerate(dict.fromkeys(row[1] for row in rows))}
+    numbers = [(cluster, recordings[name], start, end) for cluster, name, start, end in rows]
+    clusters, utterance, start, end = np.array(numbers, dtype=np.float64).reshape(-1, 4).T
     last = float(end.max(initial=0))
     corpus = Corpus(
         tuple(Recording(name) for name in recordings),

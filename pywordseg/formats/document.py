@@ -45,6 +45,8 @@ class Document:
     """The time in each of those media at which the file's own time starts."""
     family: str = ""
     """Whatever tells this file's family from others, such as the child's name."""
+    age: str = ""
+    """The child's, as years;months.days."""
     praat_end: float | None = None
     """The time at which a TextGrid ends."""
     in_samples: bool = False

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from .document import Document, Interval
 from .kaldi import TO_THE_END
-from .table import ALIASES
+from .table import ALIASES, HEADER_LINES
 from .text import BadLine, clean_name, parse_span, read_text
 
 OTHER_COLUMNS = ("speaker", "speaker_id", "channel", "id", "duration", "")
@@ -16,8 +17,13 @@ OTHER_COLUMNS = ("speaker", "speaker_id", "channel", "id", "duration", "")
 
 def read_text_table(path: Path) -> Document:
     """Each column of text is a tier. A row without times is about its whole recording."""
-    text = read_text(path).lstrip("\n")
-    first = text.partition("\n")[0]
+    text, named = (
+        read_text(path),
+        re.compile(rf'(?i)(^|[\t,;])\W*({"|".join(ALIASES["recording"])})"? *([\t,;]|$)'),
+    )
+    lines = text.split("\n", HEADER_LINES)
+    above = next((k for k, line in enumerate(lines[:HEADER_LINES]) if named.search(line)), 0)
+    first, text = lines[above], "\n".join(lines[above:])
     delimiter = max("\t,;", key=first.count)
     # A tab-separated sentence may open a quotation and not close it.
     is_plain = delimiter == "\t" and '""' not in text and '"' not in first
@@ -25,9 +31,9 @@ def read_text_table(path: Path) -> Document:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting)
     try:
         given = [name.strip().casefold() for name in next(reader, [])]
-        rows = [(reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
+        rows = [(above + reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
     except csv.Error as error:
-        raise InputError(f"{error}.", path, reader.line_num) from None
+        raise InputError(f"{error}.", path, above + reader.line_num) from None
     roles = {alias: name for name in ("recording", "start", "end") for alias in ALIASES[name]}
     columns = [roles.get(name, name) for name in given]
     tiers = [name for name in columns if name not in (*roles, *OTHER_COLUMNS)]

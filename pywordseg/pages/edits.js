@@ -5,18 +5,19 @@ const blankToken = (recording, [start, end]) => ({ recording, start, end, origin
 const tokenOf = (item, changes) => ({ ...(item.token ?? blankToken(item.recording, item.origin)), start: item.start, end: item.end, ...changes });
 
 // Makes a group's fragments tokens of its word, so that no later edit or run changes their word.
-// The tagger's guesses have their word already, and stay guesses.
+// The tagger's guesses have their word already, and stay guesses. Without a name, nobody chose them.
 function settle(group) {
   const made = group.entry ? [] : [newWord()];
   const word = group.entry?.ids[0] ?? made[0].id;
   const loose = group.members.filter((item) => !item.token?.word && !item.cluster?.tagged);
-  return { word, records: [...made, ...loose.map((item) => tokenOf(item, { word }))] };
+  return { word, records: [...made, ...loose.map((item) => ({ ...tokenOf(item, { word }), isPinned: !group.form && !isRejected(item) }))] };
 }
 
 function describing(group, field, text) {
   const { word, records } = settle(group);
   const own = (group.entry?.ids ?? [word]).map((id) => words.get(id) ?? records[0]);
-  return [...records, ...own.map((record) => ({ ...record, [field]: line(text) }))];
+  const chosen = group.form ? [] : group.members.filter((item) => !item.cluster?.tagged).map((item) => tokenOf(item, { word: item.token?.word ?? word }));
+  return [...records, ...chosen, ...own.map((record) => ({ ...record, [field]: line(text) }))];
 }
 
 // Items go to a group, or with none to a new word.
@@ -27,14 +28,16 @@ function moving(items, target) {
   return [...sources.flatMap((group) => settle(group).records), ...records, ...items.map((item) => tokenOf(item, { word, rejected: false }))];
 }
 
-// The word that stays takes the gloss and the note that it lacks from the other.
+// The word that stays takes a gloss that it lacks from the other, and notes what else that said.
 function merging(group, other) {
   const [kept, gone] = other.form && !group.form ? [other, group] : [group, other];
   const { word, records } = settle(kept);
-  const note = [...new Set([kept.note, gone.note].filter(Boolean))].join("; ");
+  const lost = [gone.form !== kept.form && gone.form, kept.gloss && gone.gloss !== kept.gloss && gone.gloss].filter(Boolean).join(", ");
+  const note = [...new Set([kept.note, gone.note, lost && `merged with ${lost}`].filter(Boolean))].join("; ");
+  const emptied = (gone.entry?.ids ?? []).map((id) => ({ id, form: "", gloss: "", note: "" }));
   const own = (kept.entry?.ids ?? [word]).map((id) => ({ ...(words.get(id) ?? records[0]), gloss: kept.gloss || gone.gloss, note }));
   const elsewhere = [...tokens.values()].filter((token) => gone.entry?.ids.includes(token.word));
-  return [...records, ...own, ...elsewhere.map((token) => ({ ...token, word })), ...gone.members.map((item) => tokenOf(item, { word }))];
+  return [...records, ...own, ...emptied, ...elsewhere.map((token) => ({ ...token, word })), ...gone.members.map((item) => tokenOf(item, { word }))];
 }
 
 function rejecting(item) {
@@ -55,9 +58,10 @@ function cutting(group, spans) {
   return [...records, ...spans.map(([item, start, end]) => tokenOf(item, { word, start: rounded(start, item.start), end: rounded(end, item.end) }))];
 }
 
-// A record that is taken back stays as a blank one, or an older copy would bring it back.
+// Gives what was there before a record, with its date. Where there was nothing, that is a blank.
 const before = (record) => stored(record) ??
-  (isToken(record) ? blankToken(record.recording, originOf(record)) : { id: record.id, form: "", gloss: "", note: "" });
+  { ...(isToken(record) ? blankToken(record.recording, originOf(record)) : { id: record.id, form: "", gloss: "", note: "" }), edited: LONG_AGO };
 
 // A colleague's clock may be ahead, and an edit must still be later than what it replaces.
-const dated = (record) => ({ ...record, edited: new Date(Math.max(Date.now(), age(stored(record) ?? {}) + 1)).toISOString() });
+const dated = ({ isPinned, ...record }) =>
+  ({ ...record, edited: isPinned ? LONG_AGO : new Date(Math.max(Date.now(), age(stored(record) ?? {}) + 1)).toISOString() });

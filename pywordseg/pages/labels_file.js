@@ -6,14 +6,18 @@ const line = (text) => String(text ?? "").normalize().trim().replace(/\s+/g, " "
 
 function fromFirstFormat({ fragments: marks, recordings }) {
   const judged = marks.filter((mark) => line(mark.label) || mark.rejected);
-  return { recordings, tokens: judged.map((mark) => ({ ...mark, word: line(mark.label) })) };
+  const named = new Map(judged.map((mark) => [line(mark.label), { ...newWord(), form: line(mark.label), edited: LONG_AGO }]));
+  named.delete("");
+  return { recordings, words: [...named.values()], tokens: judged.map((mark) => ({ ...mark, word: named.get(line(mark.label))?.id })) };
 }
 
 // A recording goes by its hash, since its id changes when another of its name joins the corpus.
 function idHere(name, known) {
   if (!known) return name;
   const same = [[name, identities.get(name)], ...identities].find(([, own]) => own?.sha256 === known.sha256);
-  if (same || !identities.has(name) || identities.get(name).folder === known.folder) return same?.[0] ?? name;
+  const { folder, seconds } = identities.get(name) ?? {};
+  const isAsLong = !known.seconds || !seconds || (Math.abs(known.seconds - seconds) < Math.min(seconds / 2000, 0.1) && seconds % 1 > 0);
+  if (same || !identities.has(name) || (folder === known.folder && isAsLong)) return same?.[0] ?? name;
   return `${name} ${known.sha256.slice(0, 8)}`;
 }
 
@@ -35,7 +39,7 @@ function readList(file, modified = 0) {
     };
   });
   const listed = new Map((list.words ?? []).map((word) => [String(word.id), word]));
-  for (const { word } of read) if (word && !listed.has(word) && (file.format === 1 || !words.has(word))) listed.set(word, { form: word, edited: new Date(1000).toISOString() });
+  for (const { word } of read) if (word && !listed.has(word) && modified) listed.set(word, { form: word, edited: LONG_AGO });
   for (const [name, id] of ids) if (known.has(name) && !identities.has(id)) identities.set(id, known.get(name));
   return { tokens: read, words: [...listed].map(([id, w]) => ({ id, form: line(w.form), gloss: line(w.gloss), note: line(w.note), edited: date(w) })) };
 }

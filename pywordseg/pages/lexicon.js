@@ -8,8 +8,8 @@ function status(text, isFault = false) {
   Object.assign($("saved"), { textContent: text, className: isFault ? "fault" : "faint" });
 }
 
-const store = (DATA.served ? serverStore : browserStore)(status, (other) => {
-  put(merge(other).changed);
+const store = (DATA.served ? serverStore : browserStore)(status, (list, isWanted = () => true) => {
+  put([...list.words, ...list.tokens].filter(isWanted));
   if (!journal.typing) refresh();
 });
 
@@ -77,7 +77,7 @@ function apply(records, shown, keepDates = false) {
   const [old, made] = [last.map(before), keepDates ? last : last.map(dated)];
   put(made);
   store.save(made);
-  return { records: old, shown };
+  return { records: old, made, shown };
 }
 
 function edit(records, keepDates = false) {
@@ -89,8 +89,12 @@ function edit(records, keepDates = false) {
 function travel(from, to) {
   endTyping();
   if (!from.length) return;
-  const { records, shown } = from.pop();
-  to.push(apply(records, shown));
+  const { records, made, shown } = from.pop();
+  if (made.some((record) => age(record) !== age(stored(record)))) {
+    refresh();
+    return notify("That edit has been changed since in another tab or by a file, so it stays.");
+  }
+  to.push(apply(records, shown, true));
   view.candidates = [];
   refresh(shown);
   reveal(view.group);
@@ -105,7 +109,9 @@ function type(id) {
     journal.undo.push(apply(records, view.group.members));
     journal.redo = [];
   } else {
-    apply([...journal.typing.ids].map((word) => ({ ...words.get(word), [FIELDS[id]]: line($(id).value) })));
+    const { made } = apply([...journal.typing.ids].map((word) => ({ ...words.get(word), [FIELDS[id]]: line($(id).value) })));
+    const step = journal.undo.at(-1);
+    step.made = [...step.made.filter(isToken), ...made];
   }
 }
 
@@ -215,7 +221,7 @@ document.onkeydown = (event) => {
   if (event.isComposing || event.altKey || $("picker").open) return;
   if (event.ctrlKey || event.metaKey) {
     // The browser's own undo would bring another cluster's text into the label.
-    if (key !== "z" && key !== "y") return;
+    if ((key !== "z" && key !== "y") || target === $("filter")) return;
     event.preventDefault();
     if (key === "y" || event.shiftKey) travel(journal.redo, journal.undo);
     else travel(journal.undo, journal.redo);

@@ -1,12 +1,16 @@
 """The shell that every HTML page shares: one file that loads nothing."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib import resources
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..errors import some
 from ..results.run import PAGE_MARK
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
 
@@ -55,7 +59,26 @@ def sheet(title: str, contents: str, caption: str = "", wide: bool = False) -> s
     return f"{opening}<h2>{escape(title)}</h2>{contents}{note}</figure>"
 
 
-def render_sheets(title: str, summary: str, sheets: Iterable[str]) -> str:
+def describe(about: Mapping[str, Any]) -> str:
+    """Says in a line what results were made from, with no whole path."""
+    options = "".join(f", {name}={value}" for name, value in about["options"].items())
+    return f"Made by pywordseg {about['version']} from {some(about['corpus'], 3)}{options}."
+
+
+def figure_files(name: str, figure: "Figure") -> dict[str, bytes]:
+    from ..plots.figure import encoded
+
+    return {f"{name}.{form}": encoded(figure, form) for form in ("svg", "pdf")}
+
+
+def figure_sheet(name: str, files: Mapping[str, bytes], caption: str) -> str:
+    svg = files[f"{name}.svg"].decode()
+    note = f"<figcaption>{escape(caption)} Saved as {name}.svg and {name}.pdf.</figcaption>"
+    return f"<figure>{svg[svg.index('<svg') :]}{note}</figure>"
+
+
+def render_sheets(title: str, summary: str, sheets: Iterable[str]) -> bytes:
     """A page of figures and tables."""
     head = f'<header><h1>{escape(title)}</h1><span class="faint">{escape(summary)}</span></header>'
-    return render(f"{title} - pywordseg", f'{head}<div class="sheets">{"".join(sheets)}</div>')
+    body = f'{head}<div class="sheets">{"".join(sheets)}</div>'
+    return render(f"{title} - pywordseg", body).encode(errors="replace")

@@ -1,6 +1,7 @@
 """The data for McInnes and Goldwater's Figure 1: a match's distance matrix, bands and path."""
 
 import base64
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,20 +21,22 @@ from ..scoring.overlap import Transcription, overlapping
 from ..stages.frontend.clips import with_clips
 from .sound import Audible
 
-LEADING = 30
+LEADING = range(1, 31)
 MARGIN = 0.25
 # This much audio around each fragment stands in for the corpus when features are normalised.
 SURROUNDINGS = 1.5
 MOST_PIXELS = 200
 
 
-def best_matches(run: Run, rejected: set[int]) -> dict[int, tuple[int, int]]:
-    """For each leading cluster, the two rows of the lexicon that its best edge joins."""
+def best_matches(
+    run: Run, rejected: set[int], clusters: Sequence[int] = LEADING
+) -> dict[int, tuple[int, int]]:
+    """For each of these clusters, the two rows of the lexicon that its best edge joins."""
     graph, order = run.graph, lexicon_order(run.graph.fragments, run.clusters)
     row = np.zeros(len(run.clusters), np.int64)
     row[order] = np.arange(len(order))
     cluster = run.clusters[graph.edges[:, 0]]
-    wanted = np.flatnonzero(inner_edges(run.clusters, graph) & (cluster > 0) & (cluster <= LEADING))
+    wanted = np.flatnonzero(inner_edges(run.clusters, graph) & np.isin(cluster, clusters))
     wanted = wanted[~np.isin(row[graph.edges[wanted]], list(rejected)).any(axis=1)]
     ranked = wanted[np.lexsort((-graph.distortion[wanted], graph.similarity[wanted]))]
     return {

@@ -55,7 +55,7 @@ function serverStore(status, arrived) {
         const answer = await (await ask("labels", { version, edits: asFile(sent) })).json();
         for (const record of sent) if (pending.get(keyOf(record)) === record) pending.delete(keyOf(record));
         version = answer.version;
-        if (answer.labels) arrived(readList(answer.labels));
+        if (answer.labels) arrived(readList(answer.labels), (record) => !pending.has(keyOf(record)));
         if (sent.length && !pending.size) status("Saved");
       } while (pending.size);
       store.unsaved = false;

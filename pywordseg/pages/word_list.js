@@ -3,6 +3,8 @@
 
 const SAME = 0.6;
 const SAME_EDGE = 0.002;
+// This dates what nobody chose, so that any edit outranks it.
+const LONG_AGO = new Date(1000).toISOString();
 const words = new Map();
 const tokens = new Map();
 const identities = new Map(DATA.recordings.map(([id, , identity]) => [id, identity]));
@@ -88,20 +90,24 @@ function merge(list) {
   for (const word of list.words) {
     const old = words.get(word.id) ?? word;
     const [lost, kept] = age(word) >= age(old) ? [old, word] : [word, old];
-    if (["form", "gloss", "note"].some((field) => lost[field] && lost[field] !== kept[field])) conflicts.push([`${describe(kept)} replaces ${describe(lost)}`, kept === word]);
+    if (lost.edited > LONG_AGO && ["form", "gloss", "note"].some((field) => lost[field] && lost[field] !== kept[field])) conflicts.push([`${describe(kept)} replaces ${describe(lost)}`, kept === word]);
     if (kept === word) changed.push(word), after.set(word.id, word);
   }
   const verdict = (t) => (t.rejected ? "rejected" : after.get(t.word)?.form ? `'${after.get(t.word).form}'` : "unnamed");
   const paired = pairUp([...tokens.values()], list.tokens);
   for (const token of list.tokens) {
     const old = paired.get(token) ?? token;
-    const [lost, kept] = age(token) >= age(old) ? [old, token] : [token, old];
+    const isLater = age(token) >= age(old);
+    let [lost, kept] = isLater ? [old, token] : [token, old];
+    // To move an edge in a cluster that one has not named says nothing of its word.
+    const takesWord = verdict(kept) === "unnamed" && String([kept.start, kept.end]) !== String(originOf(kept)) && lost.word;
+    if (takesWord) kept = { ...kept, word: lost.word };
     const agree = verdict(old) === verdict(token);
-    if (verdict(lost) !== "unnamed" && (!agree || Math.max(Math.abs(old.start - token.start), Math.abs(old.end - token.end)) > SAME_EDGE)) {
+    if (lost.edited > LONG_AGO && verdict(lost) !== "unnamed" && (!agree || Math.max(Math.abs(old.start - token.start), Math.abs(old.end - token.end)) > SAME_EDGE)) {
       const sides = [kept, lost].map((t) => `${verdict(t)} at ${t.start.toFixed(3)}-${t.end.toFixed(3)}`);
-      conflicts.push([`${token.recording}: ${sides.join(" replaces ")}`, kept === token]);
+      conflicts.push([`${token.recording}: ${sides.join(" replaces ")}`, isLater]);
     }
-    if (kept === token) changed.push({ ...token, origin: originOf(old) });
+    if (isLater || takesWord) changed.push({ ...kept, origin: originOf(old) });
   }
   return { changed, conflicts };
 }

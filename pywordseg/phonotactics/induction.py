@@ -3,15 +3,19 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from ..data import Flags, Ints, Reals
 from ..errors import InputError
+from ..formats.tidy import Table
 from ..plugin.protocols import Plugin
 from .bigrams import find_vowels, name_vowels, pooled, shares
+
+if TYPE_CHECKING:
+    import pandas
 
 EDGE = "edge"
 # A phone is rare under this share of the mean phone's count. A z-score gives its few bigrams the
@@ -108,6 +112,22 @@ class SoundClasses:
 
     def tables(self) -> dict[str, Any]:
         return {"counts": self.counts, "residuals": self.residuals, "automaton": self.automaton}
+
+    def to_pandas(self, table: Literal["classes", "steps"] = "classes") -> "pandas.DataFrame":
+        """Gives a row for each phone, with its class and count, or for each step between
+        classes."""
+        if table == "classes" and self.analysis:
+            counts = self.analysis.bigrams.sum(axis=1).tolist()
+            rows = [
+                (*each, count) for each, count in zip(self.classes.items(), counts, strict=False)
+            ]
+            return Table({"phone": str, "class": str, "count": int}, rows).to_pandas()
+        columns = {"preceding": str, "following": str, "count": int}
+        steps = [
+            (self.names[a], self.names[b], *(own[a, b].item() for own in self.tables().values()))
+            for a, b in np.ndindex(self.counts.shape)
+        ]
+        return Table(columns | {"residual": float, "probability": float}, steps).to_pandas()
 
     def to_json(self) -> dict[str, Any]:
         tables = {

@@ -22,6 +22,8 @@ from ..storage.checksums import file_hash
 from .run import Run
 
 Result = TypeVar("Result")
+Files = dict[int, Path]
+"""Where recordings are, by their place in the corpus."""
 
 # After a conversion, an utterance's outline differs by less than this many decibels, down to
 # this many under its top. This share of a recording's utterances must be so.
@@ -134,11 +136,13 @@ def muted(samples: Floats, stretch: Stretch, audible: Cover) -> Floats:
     return kept
 
 
-def stretches_of(lexicon: Lexicon, margin: float = 0) -> list[Stretch]:
-    """Each fragment's, with a margin on both sides."""
-    corpus, stretches = lexicon.corpus, []
+def stretches_of(
+    lexicon: Lexicon, margin: float = 0, rows: Sequence[int] | None = None
+) -> list[Stretch]:
+    """Each fragment's, or each of these rows', with a margin on both sides."""
+    corpus, stretches, wanted = lexicon.corpus, [], slice(None) if rows is None else list(rows)
     for index, start, end in zip(
-        *(a.tolist() for a in (lexicon.utterance, lexicon.start, lexicon.end)), strict=True
+        *(a[wanted].tolist() for a in (lexicon.utterance, lexicon.start, lexicon.end)), strict=True
     ):
         own = corpus.utterances[index]
         last = corpus.recordings[own.recording].duration

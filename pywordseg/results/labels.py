@@ -1,5 +1,6 @@
 """Reads word lists from labels files, tables and tiers, and saves a run's own."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,7 +15,9 @@ from ..errors import InputError, counted, some, warn
 from ..formats.text import BadLine, clean_name, read_text
 from ..spans import intersection_over_union
 from ..storage.atomic import replace_file
-from .marks import READERS, Mark, from_marks, modified, read_marks
+from .marks import READERS, Mark, from_marks, modified
+from .reviewed import Reviewed, apply_word_list
+from .round_trip import read_corrections
 from .run import Run
 from .word_list import FORMAT, NEVER, Identity, Token, Word, WordList, merge, pair_up
 
@@ -36,7 +39,11 @@ class _FirstFormat(BaseModel):
 
 def identity(recording: Recording) -> Identity:
     folder = recording.path.parent.name if recording.path else ""
-    return Identity(sha256=recording.sha256[:16], folder=clean_name(folder))
+    return Identity(
+        sha256=recording.sha256[:16],
+        folder=clean_name(folder),
+        seconds=round(recording.duration, 4),
+    )
 
 
 def _read_json(path: Path) -> WordList:
@@ -61,7 +68,7 @@ def _recording_of(
         same = (r for own in (candidates, recordings) for r in own)
         if found := next((r for r in same if r.sha256.startswith(known.sha256)), None):
             return found
-        candidates = [r for r in candidates if identity(r).folder == known.folder]
+        candidates = [r for r in candidates if known.is_converted(identity(r))]
     if len(candidates) < 2:
         return candidates[0] if candidates else None
 
@@ -106,11 +113,17 @@ def as_in(run: Run, listed: WordList, edited: datetime = NEVER) -> WordList:
     )
 
 
+def _own_words(run: Run) -> dict[str, Word]:
+    path = run.folder / LABELS if run.folder else None
+    listed = read_labels(path, run) if path and path.exists() else WordList()
+    return listed.with_words(run.words.values()).entries()
+
+
 def read_labels(path: Path, run: Run) -> WordList:
     """Tokens of recordings that the run lacks are kept. An undated record is as old as its file."""
     try:
         is_annotation = path.is_dir() or path.suffix.lower() in READERS
-        listed = read_marks(path, run) if is_annotation else _read_json(path)
+        listed = read_corrections(path, run, _own_words(run)) if is_annotation else _read_json(path)
         return as_in(run, listed, modified(path))
     except ValidationError as error:
         first = error.errors()[0]
@@ -138,3 +151,41 @@ def merged(lists: Sequence[WordList]) -> WordList:
 def save_labels(folder: Path, listed: WordList) -> None:
     """The folder must be held from the reading of its labels until now."""
     replace_file(folder / LABELS, listed.encode(), flush=True)
+
+
+def carry_labels(listed: WordList, run: Run) -> None:
+    """Gives a new run the word list of the one that it was made from, beside any of its own."""
+    if run.folder and (listed.words or listed.tokens):
+        there = [read_labels(path, run) for path in [run.folder / LABELS] if path.exists()]
+        save_labels(run.folder, merged([*there, as_in(run, listed)]))
+
+
+def apply_labels(run: Run, labels: Sequence[Path] | None = None) -> Reviewed:
+    """Applies these files, or else the run's own, and says which."""
+    own = [run.folder / LABELS] if run.folder and (run.folder / LABELS).exists() else []
+    paths = own if labels is None else labels
+    result = apply_word_list(run, merged([read_labels(path, run) for path in paths]))
+    if paths:
+        tokens = [token for token in result.word_list.tokens if token.is_judged]
+        ids = {recording.id for recording in run.corpus.recordings}
+        strays = [token.recording for token in tokens if token.recording not in ids]
+        named = sum(map(bool, map(result.form, result.lexicon.clusters)))
+        logging.getLogger("pywordseg").info(
+            "Labels applied from %s: %s, %s and %s.%s",
+            ", ".join(map(str, paths)),
+            counted(named, "named word"),
+            counted(int(result.judged.sum()), "token"),
+            counted(sum(t.rejected and t.recording in ids for t in tokens), "rejection"),
+            f" {len(strays)} more are in other recordings." if strays else "",
+        )
+        here = (t for t in tokens if t.recording in ids)
+        if outside := [
+            t for t in here if run.corpus.utterance_at(t.recording, t.start, t.end) is None
+        ]:
+            places = some(f"{t.recording} {t.start:g}" for t in outside)
+            warn(f"These tokens lie outside the run's audio, and are not shown: {places}.")
+        if strays and len(strays) == len(tokens) and not run.words:
+            warn(
+                f"The labels are of recordings that this run lacks: {some(dict.fromkeys(strays))}."
+            )
+    return result

@@ -4,17 +4,30 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ..errors import recording_warnings
+from ..formats.text import clean_name
 from ..plugin.stage import Stage
-from ..version import software
+from ..version import build_info, software
 
 
 def _cpu_seconds() -> float:
     """With those of the helper processes that have ended."""
     times = os.times()
     return time.process_time() + times.children_user + times.children_system
+
+
+def short_names(paths: Iterable[Path]) -> list[str]:
+    """A name and its folder tell corpora apart, and give away no more of the user's disk."""
+    return [clean_name("/".join(path.absolute().parts[1:][-2:])) for path in paths]
+
+
+def about(corpus: Iterable[Path], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives what figures and tables say of their making."""
+    names = short_names(corpus) or ["the text that was given"]
+    return {"version": build_info()["version"], "corpus": names, "options": dict(options)}
 
 
 class Journal:

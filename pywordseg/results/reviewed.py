@@ -39,8 +39,10 @@ class Reviewed:
 
     def named(self) -> Self:
         """Leaves out the clusters without a form."""
+        return self.select(np.isin(self.lexicon.cluster, [*filter(self.form, self.words)]))
+
+    def select(self, kept: Flags) -> Self:
         old = self.lexicon
-        kept = np.isin(old.cluster, [cluster for cluster in self.words if self.form(cluster)])
         return replace(
             self,
             lexicon=Lexicon(

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -38,6 +38,9 @@ from ..storage.checkpoints import pack
 from ..storage.checksums import digest, file_hash
 from .frames import FRAMES, decode_frames, encode_frames
 from .word_list import Place, Word
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT = 2
 MANIFEST, REPORT = "run.json", "report.html"
@@ -89,7 +92,7 @@ class _Manifest(BaseModel, allow_inf_nan=False):
     words: dict[int, Word] = Field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """A finished run. `lexicon` holds its clusters."""
 
@@ -114,6 +117,25 @@ class Run:
     """In a run that `tag` made: each of the graph's fragments', from 0 to 1."""
     texts: tuple[Text, ...] = ()
     """The utterances' text, from the annotations."""
+
+    def __repr__(self) -> str:
+        counts, place = self.counts, f", in {self.folder}" if self.folder else ""
+        return (
+            f"<Run: {counts['clusters']} clusters of {counts['fragments']} fragments, from "
+            f"{counts['speech_seconds'] / 60:.1f} minutes of speech{place}>"
+        )
+
+    def _repr_html_(self) -> str:
+        # These modules are built on this one.
+        from . import labels, notebook
+
+        return notebook.cluster_table(labels.apply_labels(self))
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Gives a row for each fragment, with the labels applied, as the csv export has it."""
+        from . import labels, notebook
+
+        return notebook.fragment_table(labels.apply_labels(self)).to_pandas()
 
     @cached_property
     def lexicon(self) -> Lexicon:

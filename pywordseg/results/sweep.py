@@ -2,12 +2,16 @@
 
 import statistics
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..formats.table import format_spreadsheet
+from ..formats.text import is_number
+from ..formats.tidy import Table
+
+if TYPE_CHECKING:
+    import pandas
 
 ENTROPY = "entropy-reduction.per_phone"
 NED, COVERAGE = "zerospeech.ned", "zerospeech.coverage"
@@ -15,12 +19,12 @@ NED, COVERAGE = "zerospeech.ned", "zerospeech.coverage"
 HEADLINES = {
     "clusters": ("clusters", 0),
     "largest": ("largest", 0),
-    "impure": ("impure", 0),
-    NED: ("NED", 3),
-    COVERAGE: ("coverage", 3),
-    "zerospeech.token.fscore": ("token F", 3),
-    "words.tokens": ("words", 0),
-    ENTROPY: ("entropy", 4),
+    "impure": ("impure ↓", 0),
+    NED: ("NED ↓", 3),
+    COVERAGE: ("coverage ↑", 3),
+    "zerospeech.token.fscore": ("token F ↑", 3),
+    "words.tokens": ("words ↑", 0),
+    ENTROPY: ("entropy reduction ↑", 4),
     "seconds": ("seconds", 1),
 }
 MOST_PRINTED_SPEAKERS = 12
@@ -70,6 +74,9 @@ class Sweep:
 
     rows: list[SweepRow]
     folder: Path | None = None
+    about: dict[str, Any] = field(default_factory=dict)
+    """The corpus, the options that all rows share, and the version."""
+    legend: ClassVar[str] = "↑ higher is better, ↓ lower is better, * marks the best."
 
     @property
     def varied(self) -> list[str]:
@@ -80,9 +87,15 @@ class Sweep:
         return [*{name: None for row in self.rows for name in row.mean}]
 
     def _table(self, columns: Mapping[str, tuple[str, int]]) -> list[list[str]]:
-        header = [*self.varied, *(heading for heading, _ in columns.values())]
-        cells = ((row.cell(name, d) for name, (_, d) in columns.items()) for row in self.rows)
-        return [header, *([*r.setting.values(), *c] for r, c in zip(self.rows, cells, strict=True))]
+        table = [[*self.varied], *([*row.setting.values()] for row in self.rows)]
+        for name, (heading, decimals) in columns.items():
+            means = [row.mean[name] for row in self.rows if name in row.mean]
+            best = {"↑": max, "↓": min}.get(heading[-1]) if len(set(means)) > 1 else None
+            table[0].append(heading)
+            for row, cells in zip(self.rows, table[1:], strict=True):
+                is_best = best is not None and row.mean.get(name) == best(means)
+                cells.append("*" * is_best + row.cell(name, decimals))
+        return table
 
     def headlines(self) -> list[list[str]]:
         """A header and rows of text."""
@@ -92,27 +105,39 @@ class Sweep:
     def by_speaker(self) -> list[list[str]]:
         """Entropy reduction as in the paper's Table 1, if there are a few speakers."""
         columns = {
-            name: (name.removeprefix(_BY_SPEAKER).removesuffix(".per_phone"), 4)
+            name: (name.removeprefix(_BY_SPEAKER).removesuffix(".per_phone") + " ↑", 4)
             for name in self.measures
             if name.startswith(_BY_SPEAKER) and name.endswith(".per_phone")
         }
         wanted = 1 < len(columns) <= MOST_PRINTED_SPEAKERS
-        return self._table(columns | {ENTROPY: ("overall", 4)}) if wanted else []
+        return self._table(columns | {ENTROPY: ("overall ↑", 4)}) if wanted else []
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "about": self.about,
             "rows": [
                 {key: getattr(r, key) for key in ("setting", "mean", "sd", "runs")}
                 for r in self.rows
-            ]
+            ],
         }
 
-    def to_csv(self) -> str:
+    def _tidy(self) -> Table:
         names = self.measures
         spread = [name for name in names if any(name in row.sd for row in self.rows)]
-        header = [*self.varied, "runs", *names, *(f"{name}.sd" for name in spread)]
-        rows = (
+        scores = dict.fromkeys([*names, *(f"{name}.sd" for name in spread)], float)
+        rows = [
             [*r.setting.values(), len(r.runs), *map(r.mean.get, names), *map(r.sd.get, spread)]
             for r in self.rows
-        )
-        return format_spreadsheet([header, *rows])
+        ]
+        return Table({**dict.fromkeys(self.varied, str), "runs": int, **scores}, rows)
+
+    def to_csv(self) -> str:
+        return self._tidy().to_csv()
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Gives a row for each setting. An option whose values are all numbers is numeric."""
+        frame = self._tidy().to_pandas()
+        for name in self.varied:
+            if all(is_number(row.setting[name]) for row in self.rows):
+                frame[name] = frame[name].astype(float)
+        return frame

@@ -18,6 +18,8 @@ from ..spans import Span, intersection_over_union
 
 FORMAT = 2
 NEVER = datetime.fromtimestamp(0, UTC)
+# This dates what nobody chose, so that any edit outranks it.
+LONG_AGO = datetime.fromtimestamp(1, UTC)
 LONGEST_TOKEN = 600
 # Edges that differ by less than this many seconds are no conflict.
 SAME_EDGE = 0.002
@@ -78,6 +80,15 @@ class Identity(BaseModel, frozen=True):
 
     sha256: str = Field(min_length=8)
     folder: str
+    seconds: float | None = None
+
+    def is_converted(self, other: "Identity") -> bool:
+        """Whether another file of the same name may hold the same sound. Recorders name each
+        card's files alike, and cut long ones at whole seconds."""
+        if self.seconds is None or other.seconds is None:
+            return self.folder == other.folder
+        is_as_long = abs(self.seconds - other.seconds) < min(self.seconds / 2000, 0.1)
+        return self.folder == other.folder and is_as_long and self.seconds % 1 > 0
 
 
 class WordList(BaseModel, frozen=True):
@@ -159,7 +170,7 @@ def merge(first: WordList, second: WordList) -> tuple[WordList, list[str]]:
     for word in second.words:
         older, words[word.id] = sorted((words.get(word.id, word), word), key=lambda w: w.edited)
         kept_word = words[word.id]
-        if any(
+        if older.edited > LONG_AGO and any(
             getattr(older, f) not in ("", getattr(kept_word, f)) for f in ("form", "gloss", "note")
         ):
             conflicts.append(f"{_describe(words[word.id])} replaces {_describe(older)}")
@@ -176,8 +187,13 @@ def merge(first: WordList, second: WordList) -> tuple[WordList, list[str]]:
         old = tokens[paired[n]]
         lost, kept = sorted((old, new), key=lambda token: token.edited)
         agree = verdict(old) == verdict(new)
-        if verdict(lost) != "unnamed" and (
-            not agree or max(abs(old.start - new.start), abs(old.end - new.end)) > SAME_EDGE
+        # To move an edge in a cluster that one has not named says nothing of its word.
+        if verdict(kept) == "unnamed" and kept.place.span != kept.place.origin and lost.word:
+            kept = kept.model_copy(update={"word": lost.word})
+        if (
+            lost.edited > LONG_AGO
+            and verdict(lost) != "unnamed"
+            and (not agree or max(abs(old.start - new.start), abs(old.end - new.end)) > SAME_EDGE)
         ):
             sides = (f"{verdict(t)} at {t.start:.3f}-{t.end:.3f}" for t in (kept, lost))
             conflicts.append(f"{new.recording}: {' replaces '.join(sides)}")
@@ -192,12 +208,7 @@ def merge(first: WordList, second: WordList) -> tuple[WordList, list[str]]:
 
 def with_edits(stored: WordList, edits: WordList) -> WordList:
     """Takes in a page's records. The page has paired them up already, so each goes by its key."""
-    words = {word.id: word for word in stored.words}
-    for word in edits.words:
-        words[word.id] = max(word, words.get(word.id, word), key=lambda w: w.edited)
-    tokens = {token.place[::2]: token for token in stored.tokens}
-    for token in edits.tokens:
-        key = token.place[::2]
-        tokens[key] = max(token, tokens.get(key, token), key=lambda t: t.edited)
+    words = {word.id: word for word in (*stored.words, *edits.words)}
+    tokens = {token.place[::2]: token for token in (*stored.tokens, *edits.tokens)}
     recordings = stored.recordings | edits.recordings
     return WordList(words=[*words.values()], tokens=[*tokens.values()], recordings=recordings)

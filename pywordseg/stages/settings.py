@@ -114,9 +114,11 @@ def resolve(
     general: Mapping[str, Any],
     dotted: Mapping[str, Any],
     config: str | PathLike[str] | None,
+    taken: dict[str, bool] | None = None,
 ) -> Settings:
     """Arguments override the TOML file, which overrides the preset. Options that a preset or a
-    file sets for a named plugin are dropped when another plugin takes its place."""
+    file sets for a named plugin are dropped when another plugin takes its place. With `taken`, an
+    option that its plugin lacks is no error, and each option is noted there with whether it was."""
     plain, tables = _read_config(Path(config)) if config else ({}, {})
     given = {key: value for key, value in general.items() if value not in (None, (), [])}
     common = validated(General, plain | given, "A run")
@@ -138,7 +140,13 @@ def resolve(
 
     def build(stage: str) -> Stage[Any]:
         values = dict(options[stage])
-        return configure(KIND_OF_STAGE[stage], values.pop("name"), values)
+        kind, choice = KIND_OF_STAGE[stage], values.pop("name")
+        if taken is not None:
+            model = registry.find(kind, choice).load() if isinstance(choice, str) else type(choice)
+            fields = getattr(model, "model_fields", {})
+            taken.update({f"{stage}.{name}": name in fields for name in values})
+            values = {name: value for name, value in values.items() if name in fields}
+        return configure(kind, choice, values)
 
     matcher = build("matcher")
     features_chosen = any("name" in layer.get("features", {}) for layer in layers[1:])

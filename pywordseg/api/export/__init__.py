@@ -7,9 +7,8 @@ from pathlib import Path
 
 from ...errors import OptionError, warn
 from ...formats.class_file import format_class_file
-from ...formats.table import format_spreadsheet
 from ...graph import with_singletons
-from ...results.reviewed import Reviewed
+from ...results.notebook import fragment_table
 from ...results.run import EXPORTS, Run, source_marks
 from ...storage import ownership
 from ..finished_run import opened, reviewed
@@ -82,13 +81,8 @@ def export(
     elif format == "wordlist":
         contents = [("wordlist.csv", entries.word_table(words).encode())]
     elif format == "csv":
-        contents = [("lexicon.csv", format_spreadsheet(fragment_table(words)).encode())]
+        contents = [("lexicon.csv", fragment_table(words).to_csv().encode())]
     else:
         contents = [("lexicon.class", format_class_file(words.lexicon).encode())]
-    return ownership.write_files(folder, format, contents, source_marks(run), force)
-
-
-def fragment_table(source: Reviewed) -> list[tuple[object, ...]]:
-    header = ("cluster", "recording", "start", "end", "speaker", "label", "confidence")
-    rows = zip(source.lexicon.rows(), source.confidence.round(3).tolist(), strict=True)
-    return [header, *((*row, source.form(row[0]), confidence) for row, confidence in rows)]
+    files = ownership.write_files(folder, format, contents, source_marks(run), force)
+    return [file for file in files if not file.name.startswith(".")]

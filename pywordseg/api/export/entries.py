@@ -32,7 +32,8 @@ def _words(source: Reviewed) -> Iterator[tuple[Word, int | None]]:
         word = source.words.get(cluster, Word(id=digest(source.name(cluster), source.run.counts)))
         yield word.model_copy(update={"form": source.name(cluster)}), cluster
     here = {source.words.get(cluster) for cluster in source.lexicon.clusters}
-    yield from ((word, None) for word in _elsewhere(source) if word not in here)
+    listed = dict.fromkeys(source.word_list.entries().values())
+    yield from ((word, None) for word in listed if word.form and word not in here)
 
 
 def word_table(source: Reviewed) -> str:
@@ -44,7 +45,8 @@ def word_table(source: Reviewed) -> str:
         places = [row[1:4] for row in own]
         places += [(t.recording, t.start, t.end) for t in elsewhere.get(word, ())]
         speakers = len({row[4] for row in own}) or ""
-        table.append((word.form, word.gloss, word.note, len(places), speakers, *places[0], cluster))
+        best = places[0] if places else ("", "", "")
+        table.append((word.form, word.gloss, word.note, len(places), speakers, *best, cluster))
     return format_spreadsheet(table)
 
 

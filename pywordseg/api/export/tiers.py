@@ -1,7 +1,7 @@
 """A file for each recording: for Praat, ELAN or Audacity."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,12 +13,14 @@ from ...corpus.placement import Placement
 from ...data import Recording
 from ...errors import InputError, OutputError, some, warn
 from ...formats.audacity import format_labels
+from ...formats.class_file import format_class_file, lexicon_of
 from ...formats.document import Interval
 from ...formats.eaf import format_eaf, with_eaf_tiers
 from ...formats.textgrid import format_textgrid, with_textgrid_tiers
 from ...parallel.context import Context
 from ...results import clips
 from ...results.reviewed import Reviewed
+from ...results.round_trip import encode_record, record_name
 from .names import distinct, safe_name
 
 MIME_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mov": "video/quicktime"}
@@ -54,7 +56,9 @@ def new_files(
     ]
     files = clips.locate(source.run, needed, audio, Context())
     stems = ("/".join(map(safe_name, r.id.split("/"))) for r in recordings)
+    about = {}
     for k, stem in enumerate(distinct(stems)):
+        about[stem + SUFFIXES[form]] = recordings[k].id
         name, own = stem + SUFFIXES[form], sorted(intervals[recordings[k].id])
         if form == "textgrid":
             yield name, _textgrid(own, recordings[k]._replace(path=files.get(k)))
@@ -64,6 +68,8 @@ def new_files(
             yield name, format_eaf(own, files[k], kind, (folder / name).parent)
         else:
             yield name, format_labels(own)
+    if form != "audacity":
+        yield record_name(SUFFIXES[form]), encode_record(source, about).decode()
 
 
 def copies(source: Reviewed, form: str, into: Path, folder: Path) -> Iterator[tuple[str, bytes]]:
@@ -73,10 +79,13 @@ def copies(source: Reviewed, form: str, into: Path, folder: Path) -> Iterator[tu
     top, run, intervals = into if into.is_dir() else into.parent, source.run, _intervals(source)
     if top.resolve() == folder.resolve():
         raise OutputError(f"The copies would replace the files in {top}. Choose another --out.")
+    is_below = absolute(folder).is_relative_to(top)
     placement = Placement(run.corpus.recordings, run.record["options"].get("offset", {}))
-    strays, count = [], 0
+    strays, about = [], {}
     for path, kind, depth in annotation_files.given([into]):
-        if path.suffix.lower() != SUFFIXES[form].lower():
+        if path.suffix.lower() != SUFFIXES[form].lower() or (
+            is_below and path.is_relative_to(absolute(folder))
+        ):
             continue
         document = kind.reader(path)
         document.intervals = []
@@ -86,12 +95,28 @@ def copies(source: Reviewed, form: str, into: Path, folder: Path) -> Iterator[tu
         recording = run.corpus.recordings[next(iter(placed))]
         last = document.praat_end or math.inf
         own = _shifted(intervals[recording.id], -placement.shift(document, recording), last)
-        name, count = path.relative_to(top).as_posix(), count + 1
+        about[name := path.relative_to(top).as_posix()] = recording.id
         if form == "eaf":
             yield name, with_eaf_tiers(path, own, (folder / name).parent)
         else:
             yield name, with_textgrid_tiers(path, own)
-    if not count:
+    if not about:
         raise InputError(f"{into} has no {SUFFIXES[form]} file about a recording of this run.")
+    yield record_name(SUFFIXES[form]), encode_record(source, about)
     if strays:
         warn(f"These files are about no recording of this run, and are not copied: {some(strays)}.")
+
+
+def timed_word_files(words: Sequence[Interval]) -> Iterator[tuple[str, bytes]]:
+    """Yields a class file, with the commonest label first, and a TextGrid for each recording."""
+    by_recording = defaultdict(list)
+    for word in words:
+        by_recording[word.recording].append(word)
+    ranks = {
+        label: k for k, (label, _) in enumerate(Counter(w.label for w in words).most_common(), 1)
+    }
+    rows = sorted((ranks[word.label], *word[:3]) for word in words)
+    yield "words.class", format_class_file(lexicon_of(rows)).encode()
+    stems = distinct("/".join(map(safe_name, name.split("/"))) for name in by_recording)
+    for stem, own in zip(stems, by_recording.values(), strict=True):
+        yield f"{stem}.TextGrid", format_textgrid(own, 0).encode()

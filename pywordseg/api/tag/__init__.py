@@ -9,15 +9,14 @@ import numpy as np
 
 from ...corpus.gold import restricted
 from ...corpus.survey import Survey
-from ...corpus.texts import annotated_texts
+from ...corpus.texts import annotated_texts, children_of
 from ...data import Corpus, Ints, MatchGraph, Reals, Utterance
 from ...errors import OutputError
 from ...parallel.context import Context
-from ...results.labels import LABELS, as_in, merged, read_labels, save_labels
+from ...results.labels import carry_labels
 from ...results.provenance import Journal
 from ...results.reviewed import Reviewed
 from ...results.run import Run
-from ...results.word_list import WordList
 from ...stages.frontend.assemble import Speech
 from ...stages.settings import Settings, resolve
 from ...storage.checkpoints import Arrays, from_arrays
@@ -84,18 +83,12 @@ def _tagged(
     return _assembled(source, reference.clusters, whole, results)
 
 
-def _carry_labels(listed: WordList, run: Run) -> None:
-    """The word list goes on to the new run, and joins any that is there."""
-    if run.folder and (listed.words or listed.tokens):
-        there = [read_labels(path, run) for path in [run.folder / LABELS] if path.exists()]
-        save_labels(run.folder, merged([*there, as_in(run, listed)]))
-
-
 def _describing(run: Run, found: Survey, settings: Settings) -> Run:
     """Adds what a run records of its corpus."""
     record = {
         "options": settings.record() | STAGES,
         "annotations": pipeline.annotation_hashes(found),
+        "children": children_of(found),
         "problems": [str(problem) for problem in found.problems],
     }
     texts = tuple(annotated_texts(found, run.corpus, settings.general))
@@ -153,6 +146,7 @@ def tag(
             "options": used | STAGES,
             "fingerprints": earlier.record.get("fingerprints", []),
             "annotations": earlier.record.get("annotations", []),
+            "children": earlier.record.get("children", {}),
             "gold": pipeline.gold_hashes(as_paths(gold)),
         }
         result = replace(result, record=record, folder=folder, texts=earlier.texts)
@@ -162,6 +156,6 @@ def tag(
         elif surveyed:
             alignment = surveyed.gold and restricted(surveyed.gold, result.corpus, {})
             result = replace(_describing(result, surveyed.survey, settings), gold=alignment)
-        _carry_labels(words.word_list, result)
+        carry_labels(words.word_list, result)
         scorers = pipeline.usable_evaluators(settings.evaluators, result.gold, asked=False)
         return pipeline.finish(result, [settings.features], scorers, journal, context)

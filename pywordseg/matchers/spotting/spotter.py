@@ -30,6 +30,9 @@ OWN_LEVEL, LEVEL_WEIGHT, LOWEST_LEVEL, USUAL_LEVEL = 0.6, 0.75, 0.12, 0.25
 # Examples from one cluster are more alike than a word's tokens are, above all in a new voice. So
 # the level goes this share of the way to what the word's few best new places score.
 REACHED_SHARE, BEST_PLACES = 0.5, 3
+# A place loses this many times what it scores more with a rejected token than with any example,
+# beyond a lead that chance gives.
+RIVAL_WEIGHT, RIVAL_LEAD = 3, 0.03
 # Chance matches are short, so a word gains this for each factor of e in its length over
 # USUAL_LENGTH.
 LENGTH_WEIGHT, USUAL_LENGTH = 0.06, 0.35
@@ -141,12 +144,10 @@ class Spotter:
             gains, places = self._align(*true, word[rows], regions[rows])
             used = np.arange(BEST_EXAMPLES + 1) < counts[word[rows], None].clip(0, BEST_EXAMPLES)
             mean = (gains * used).sum(axis=1) / used.sum(axis=1)
-            # A place that is more like a rejected token than like the word is none.
             rival = self._align(*false, word[rows], regions[rows])[0][:, 0]
-            mean -= 2 * (rival - gains[:, 0]).clip(0)
             is_found = (used & (gains > LEAST_GAIN))[..., None]
             edges = np.median(np.where(is_found, places, places[:, :1])[:, :BEST_EXAMPLES], axis=1)
-            return np.column_stack([mean, edges])
+            return np.column_stack([mean, (rival - gains[:, 0] - RIVAL_LEAD).clip(0), edges])
 
         scored = np.concatenate(self.context.map(score, range(0, len(word), PLACES_AT_ONCE)))
         scores, tried = scored[:, 0], np.bincount(word, minlength=len(counts))
@@ -158,11 +159,11 @@ class Spotter:
             np.arange(len(order)) - np.searchsorted(word[order], word[order]) < BEST_PLACES
         ]
         reached = np.bincount(word[best], scores[best].clip(0), len(counts)) / BEST_PLACES
-        scores = scores - BACKGROUND_WEIGHT * background.clip(0)
+        scores = scores - BACKGROUND_WEIGHT * background.clip(0) - RIVAL_WEIGHT * scored[:, 1]
         scores -= LEVEL_WEIGHT * self._levels(*true, lengths, reached)[word]
         scores += LENGTH_WEIGHT * np.log(lengths * frames.step / USUAL_LENGTH)[word]
         confidence = 1 / (1 + np.exp((LEAST_SCORE - scores) / SCORE_UNIT))
-        found = Tokens(scored[:, 1:].astype(np.int64), word, confidence)
+        found = Tokens(scored[:, 2:].astype(np.int64), word, confidence)
         return found.select(order[np.argsort(-confidence[order], kind="stable")])
 
     def nearest_words(self, spans: Ints, word: Ints, most: int) -> Ints:
