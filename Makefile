@@ -9,7 +9,7 @@ PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: demo test install lint format bench test-pretrained test-debug test-plugins test-sanitized test-neon clean
+.PHONY: demo test install lint format bench test-slow test-pretrained test-debug test-plugins test-sanitized test-neon clean
 
 demo: install
 	$(BIN)/pywordseg run --out runs/demo --force
@@ -38,6 +38,9 @@ format:
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/clang-format -i $(CPP)
+
+test-slow: install
+	$(BIN)/pytest -m slow -n auto --maxprocesses 4
 
 # This downloads Whisper's encoder.
 test-pretrained:

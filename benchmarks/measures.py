@@ -51,9 +51,8 @@ def report(rows, names):
     print(f"{len(rows)} rows\n| Measure | Spearman | Median | Gold's median |\n|---|---|---|---|")
     for name in names:
         own, gold = (rows[column].astype(float) for column in (name, f"gold_{name}"))
-        print(
-            f"| {name} | {own.corr(gold, 'spearman'):.2f} | {own.median():.3g} | {gold.median():.3g} |"
-        )
+        agreement = own.corr(gold, "spearman")
+        print(f"| {name} | {agreement:.2f} | {own.median():.3g} | {gold.median():.3g} |")
 
 
 preset, corpora = sys.argv[1], [Path(name) for name in sys.argv[2:]]

@@ -196,6 +196,7 @@ def test_conflation_joins_near_spans_and_drops_straddlers():
         ("manybabies-ids", 0.35, 0.13, 0.008, 2, None),
     ],
 )
+@pytest.mark.slow
 def test_quality_on_real_speech(shared, name, ned, coverage, token_f, words, cohesion):
     corpus = shared / "corpora" / name
     scores = pywordseg.run(corpus / "audio", gold=[corpus / "gold.phn", corpus / "gold.wrd"]).scores

@@ -62,6 +62,7 @@ def test_the_sweep_and_online_examples(capsys):
     assert int(capsys.readouterr().out.split()[0]) > 10
 
 
+@pytest.mark.slow
 def test_the_shell_examples(cli, tmp_path):
     """In one folder, with stand-ins for the files that they name."""
     for name in ("my-audio", "more-audio", "CORPUS", "audio"):

@@ -83,7 +83,7 @@ def test_a_childes_folder_gives_names_ages_and_gold_twins(cli, tmp_path):
 def test_show_counts_one_recording():
     assert [s.size for s in pywordseg.show(by_hand(), recordings="000900")] == [3]
     assert not pywordseg.show(by_hand(), recordings="b", min_size=2)
-    with pytest.raises(OptionError, match="no recording '900'. It has 000900, b"):
+    with pytest.raises(OptionError, match=r"no recording '900'\. It has 000900, b"):
         pywordseg.show(by_hand(), recordings="900")
 
 

@@ -60,6 +60,7 @@ def test_odd_audio():
 
 
 @pytest.mark.parametrize("name", ["ljspeech", "arctic-slt"])
+@pytest.mark.slow
 def test_against_the_exemplar_learner(shared, name):
     folder = shared / "corpora" / name
     exemplars, ours = (

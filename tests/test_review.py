@@ -103,26 +103,26 @@ def test_one_name_makes_one_word_and_the_nearest_is_offered(visit, run, server):
 
 @pytest.mark.parametrize("served", [True, False])
 def test_a_dragged_edge_is_carried_to_the_others(visit, run, server, served):
-    """The tokens of a word all lack their last 120 ms, and one is put right."""
+    """The tokens of a word all lack their first 120 ms, and one is put right."""
     tokens = tagging_task.gold_tokens(DEMO)["oliver"]
-    short = [{"recording": r, "start": a, "end": b - 0.12, "word": "oliver"} for r, a, b in tokens]
+    short = [{"recording": r, "start": a + 0.12, "end": b, "word": "oliver"} for r, a, b in tokens]
     write(run / "labels.json", json.dumps({"format": 2, "tokens": short}))
     page = visit(server.url if served else pywordseg.report(run, force=True))
     page.fill("#filter", "label:oliver")
     page.press("#filter", "Enter")
     page.evaluate("point(view.items.findIndex(isJudged))")
     page.wait_for_function("() => scope.item === current()")
-    page.locator("#end").hover()
-    box, seconds = page.locator("#end").bounding_box(), page.evaluate("scope.last - scope.first")
+    page.locator("#start").hover()
+    box, seconds = page.locator("#start").bounding_box(), page.evaluate("scope.last - scope.first")
     page.mouse.down()
     pixels = 0.12 / seconds * page.locator("#spectrogram").bounding_box()["width"]
-    page.mouse.move(box["x"] + box["width"] / 2 + pixels, box["y"] + 9, steps=3)
+    page.mouse.move(box["x"] + box["width"] / 2 - pixels, box["y"] + 9, steps=3)
     page.mouse.up()
     page.click("#carry")
     page.wait_for_selector("#notice")
     [word] = [s for s in saved(page, run).values() if s.label]
-    ends = {(f.recording, f.start): f.end for f in word.fragments}
-    errors = [abs(ends[name, start] - end) for name, start, end in tokens]
+    starts = {(f.recording, f.end): f.start for f in word.fragments}
+    errors = [abs(starts[name, end] - start) for name, start, end in tokens]
     assert np.median(errors) < 0.04
 
 

@@ -92,6 +92,7 @@ def test_confidence_sorts_pure_clusters_first(shared):
     assert np.mean(purities[:third]) > np.mean(purities[-third:]) + 0.1
 
 
+@pytest.mark.slow
 def test_speakers_share_clusters_without_being_named(shared, tmp_path):
     corpus = shared / "corpora/librispeech"
     for file in (corpus / "audio").rglob("*.*"):

@@ -52,7 +52,7 @@ def spread(rows: Sequence[int], most: int) -> list[int]:
 
 def speech_of(run: Run, settings: Settings, context: Context, audio: Paths = ()) -> Speech:
     """Gives a run's utterances with the frames that it kept, or else with new ones."""
-    is_own = settings.features.record() == run.record["options"]["features"]
+    is_own = run.record["options"]["features"].items() <= settings.features.record().items()
     if is_own and (frames := kept_frames(run)) is not None:
         outlines = np.zeros((len(frames), 0), np.float32) if run.outlines is None else run.outlines
         return Speech(run.corpus, frames, outlines, {}, {})

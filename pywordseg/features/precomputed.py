@@ -22,7 +22,7 @@ SUFFIXES = (".npy", ".npz")
 # A model's window and padding make its frames last this many seconds more or less than the audio.
 LENGTH_TOLERANCE = 0.1
 # Discrete units become vectors of this size, with this share of each neighbour's.
-UNIT_DIMS, UNIT_BLUR = 64, 0.5
+UNIT_DIMS, UNIT_BLUR = 256, 0.5
 
 
 @lru_cache(maxsize=16)

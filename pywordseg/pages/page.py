@@ -61,7 +61,10 @@ def sheet(title: str, contents: str, caption: str = "", wide: bool = False) -> s
 
 def describe(about: Mapping[str, Any]) -> str:
     """Says in a line what results were made from, with no whole path."""
-    options = "".join(f", {name}={value}" for name, value in about["options"].items())
+    options = "".join(
+        f", {name}={some(value, 3) if isinstance(value, list | tuple) else value}"
+        for name, value in about["options"].items()
+    )
     return f"Made by pywordseg {about['version']} from {some(about['corpus'], 3)}{options}."
 
 

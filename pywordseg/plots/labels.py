@@ -35,6 +35,7 @@ def label_points(
         text = axes.text(
             point[0], point[1], name, ha="center", va="center", size=size, color=fill, gid="label"
         )
+        text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.3, "alpha": 0.85})
         half = np.array(text.get_window_extent().size) / 2 + PADDING
         places = pixel + spiral
         inside = ((places - half > frame.p0) & (places + half < frame.p1)).all(axis=1)
