@@ -62,6 +62,7 @@ function pairUp(old, fresh) {
 
 // Takes records in as they are.
 function put(records) {
+  const placed = records.filter((r) => itemOf.has(keyOf(r)));
   const unplaced = records.filter((r) => isToken(r) && tracks.has(r.recording) && !itemOf.has(keyOf(r)));
   const paired = pairUp(unplaced.length ? fragments.filter((f) => !f.token) : [], unplaced);
   for (const token of unplaced) {
@@ -76,6 +77,13 @@ function put(records) {
     if (!item) continue;
     item.token = record;
     [item.start, item.end] = isJudged(item) ? [record.start, record.end] : item.origin;
+  }
+  // A token that was no fragment takes the place of one that its edges have been moved onto.
+  const moved = placed.filter((token) => token.word && !itemOf.get(keyOf(token)).cluster);
+  for (const [token, fragment] of pairUp(moved.length ? fragments.filter((f) => !f.token) : [], moved)) {
+    const { members } = fragment.cluster;
+    members[members.indexOf(fragment)] = Object.assign(itemOf.get(keyOf(token)), { cluster: fragment.cluster, confidence: fragment.confidence });
+    fragment.token = token;
   }
 }
 
