@@ -18,11 +18,13 @@ add_library(core STATIC
   cpp/dtw/growth.cpp
   cpp/dtw/job.cpp
   cpp/dtw/lcma.cpp
+  cpp/dtw/quantised.cpp
   cpp/dtw/segmental.cpp
   cpp/edit/edit_model.cpp
   cpp/graph/lattice.cpp
   cpp/graph/ratio_modularity.cpp
-  cpp/kernels/dispatch.cpp)
+  cpp/kernels/dispatch.cpp
+  cpp/signal/filters.cpp)
 
 find_package(OpenMP)
 if(OpenMP_CXX_FOUND)
@@ -47,14 +49,15 @@ else()
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
   add_kernels(avx2 8 "avx2,fma,bmi,bmi2,lzcnt")
-  add_kernels(avx512 16 "avx2,fma,bmi,bmi2,lzcnt,avx512f,avx512dq")
+  add_kernels(avx512 16 "avx2,fma,bmi,bmi2,lzcnt,avx512f,avx512dq,avx512bw")
 endif()
 
 if(SKBUILD)
   set(PYBIND11_FINDPYTHON ON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
-    cpp/bindings/dtw.cpp cpp/bindings/edit.cpp cpp/bindings/graph.cpp cpp/bindings/module.cpp)
+    cpp/bindings/dtw.cpp cpp/bindings/edit.cpp cpp/bindings/graph.cpp cpp/bindings/module.cpp
+    cpp/bindings/signal.cpp)
   target_link_libraries(_core PRIVATE core)
   install(TARGETS _core DESTINATION pywordseg)
 endif()

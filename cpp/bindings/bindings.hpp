@@ -58,5 +58,6 @@ auto without_gil(Work work) {
 void register_dtw(py::module_& module);
 void register_edit(py::module_& module);
 void register_graph(py::module_& module);
+void register_signal(py::module_& module);
 
 }  // namespace pywordseg

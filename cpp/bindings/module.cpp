@@ -13,4 +13,5 @@ PYBIND11_MODULE(_core, module) {
   pywordseg::register_dtw(module);
   pywordseg::register_edit(module);
   pywordseg::register_graph(module);
+  pywordseg::register_signal(module);
 }

@@ -52,13 +52,13 @@ std::vector<Match> find_fragments(const Job& job, float threshold, bool screen) 
     const Rows rows = job.rows.rows(pair.rows, threshold);
     const Columns& columns = state.columns.full();
     state.ends.clear();
-    if (screen) {
+    if (screen && job.can_screen()) {
       // Room for the rounding of each cell, and of each addition along the path.
       const auto points = static_cast<float>(2 * rows.count);
-      const float slack = points * (job.rows.margin(job.columns) +
-                                    points * threshold * std::numeric_limits<float>::epsilon());
-      job.kernels.screen_ends(job.rows.coarse_rows(pair.rows, threshold), state.columns.coarse(),
-                              slack, state.scratch, state.ends);
+      const float limit = threshold * (1 + points * std::numeric_limits<float>::epsilon()) +
+                          job.rows.margin(job.columns);
+      job.kernels.screen_ends(state.bytes.pack(job.rows, pair.rows, pair.columns, limit),
+                              state.scratch, state.ends);
     } else {
       state.ends.push_back({0, columns.count});
     }

@@ -21,13 +21,10 @@ FrameStore::FrameStore(const float* values, Index count, Index dims, float scale
     throw std::invalid_argument("frames need at least one dimension and a positive scale");
   }
   norms_.resize(count);
-  coarse_norms_.resize(count);
   for (Index frame = 0; frame < count; ++frame) {
     const float* value = values + frame * dims;
     float sum = 0;
-    for (Index d = 0; d < coarse_dims; ++d) sum += value[d] * value[d];
-    coarse_norms_[frame] = scale * sum;
-    for (Index d = coarse_dims; d < dims; ++d) sum += value[d] * value[d];
+    for (Index d = 0; d < dims; ++d) sum += value[d] * value[d];
     norms_[frame] = scale * sum;
     largest_norm_ = std::max(largest_norm_, norms_[frame]);
     if (allowances) norms_[frame] -= allowances[frame];
@@ -64,15 +61,27 @@ float FrameStore::margin(const FrameStore& other) const {
   return 4 * static_cast<float>(dims_ + 2) * epsilon * (largest_norm_ + other.largest_norm_);
 }
 
+const QuantisedFrames& FrameStore::quantised() const {
+  std::call_once(*once_, [&] {
+    quantised_ = std::make_unique<QuantisedFrames>(values_, count_, dims_, coarse_dims_, scale_);
+  });
+  return *quantised_;
+}
+
+BytePair PackedBytes::pack(const FrameStore& store, Span rows, Span columns, double threshold) {
+  const QuantisedFrames& frames = store.quantised();
+  if (!(span_ == columns)) span_ = columns, columns_ = frames.columns(columns, storage_);
+  return {frames.rows(rows), columns_, frames.limit(threshold)};
+}
+
 // Room for `count` columns, or null if the span is already held in this order.
 float* PackedColumns::reserve(const FrameStore& store, Span span, Index order, Index count) {
   if (store_ == &store && span_ == span && order_ == order) return nullptr;
   store_ = &store, span_ = span, order_ = order;
   // An odd number of cache lines keeps the dimensions in different cache sets.
   const Index stride = ((count / kWidestVector + 2) | 1) * kWidestVector, dims = store.dims_;
-  float* const values = storage_.reserve((dims + 2) * stride);
+  float* const values = storage_.reserve((dims + 1) * stride);
   full_ = {values, values + dims * stride, count, stride, dims};
-  coarse_ = {values, full_.terms + stride, count, stride, store.coarse_dims_};
   return values;
 }
 
@@ -89,12 +98,11 @@ void PackedColumns::pack(const FrameStore& store, Span span, bool reversed) {
       for (Index j = block; j < end; ++j) values[d * stride + j] = factor * frames[j * dims + d];
     }
   }
-  for (Index d = 0; d < dims + 2; ++d) {
+  for (Index d = 0; d <= dims; ++d) {
     std::fill_n(values + d * stride + count, kWidestVector, d < dims ? 0 : kInfinity);
   }
   std::copy_n(store.norms_.data() + span.begin, count, values + dims * stride);
-  std::copy_n(store.coarse_norms_.data() + span.begin, count, values + (dims + 1) * stride);
-  for (Index d = 0; reversed && d < dims + 2; ++d) {
+  for (Index d = 0; reversed && d <= dims; ++d) {
     std::reverse(values + d * stride, values + d * stride + count);
   }
 }
@@ -104,7 +112,7 @@ void PackedColumns::interleave(const FrameStore& store, Span span, Index period,
   if (!values) return;
   const Index stride = full_.stride, dims = store.dims_;
   std::fill_n(values, dims * stride, 0.0f);
-  std::fill_n(values + dims * stride, 2 * stride, kInfinity);
+  std::fill_n(values + dims * stride, stride, kInfinity);
   for (Index j = 0; j < span.size(); ++j) {
     float* const column = values + j % period * room + j / period;
     const float* const frame = store.values_ + (span.begin + j) * dims;

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
 #include <vector>
 
+#include "dtw/quantised.hpp"
 #include "kernels/kernels.hpp"
 
 namespace pywordseg {
@@ -21,10 +24,11 @@ class FrameStore {
   void require_inside(Span span) const;
   void require_comparable(const FrameStore& other) const;
 
-  Rows rows(Span span, float bias) const { return view(norms_, span, bias); }
-  Rows coarse_rows(Span span, float bias) const { return view(coarse_norms_, span, bias); }
+  Rows rows(Span span, float bias) const {
+    return {values_ + span.begin * dims_, norms_.data() + span.begin, span.size(), dims_, bias};
+  }
   Rows reversed_rows(Span span) const {
-    Rows last_first = view(norms_, {std::max(span.begin, span.end - 1), span.end}, 0);
+    Rows last_first = rows({std::max(span.begin, span.end - 1), span.end}, 0);
     last_first.count = span.size(), last_first.step = -1;
     return last_first;
   }
@@ -34,17 +38,29 @@ class FrameStore {
   // More than rounding can move a distance between the two stores' frames.
   float margin(const FrameStore& other) const;
 
+  // The coarse dimensions in eight bits. They are made when a screen first asks for them.
+  const QuantisedFrames& quantised() const;
+
  private:
   friend class PackedColumns;
-
-  Rows view(const std::vector<float>& norms, Span span, float bias) const {
-    return {values_ + span.begin * dims_, norms.data() + span.begin, span.size(), dims_, bias};
-  }
 
   const float* values_;
   Index count_, dims_, coarse_dims_;
   float scale_, largest_norm_ = 0;
-  std::vector<float> norms_, coarse_norms_;
+  std::vector<float> norms_;
+  std::unique_ptr<std::once_flag> once_ = std::make_unique<std::once_flag>();
+  mutable std::unique_ptr<QuantisedFrames> quantised_;
+};
+
+// Packs pairs of one store's spans for the screens. The columns that are already held cost nothing.
+class PackedBytes {
+ public:
+  BytePair pack(const FrameStore& store, Span rows, Span columns, double threshold);
+
+ private:
+  Span span_;
+  Buffer<std::uint16_t> storage_;
+  ByteColumns columns_{};
 };
 
 // One span of a store, transposed so that a vector holds one dimension of adjacent frames.
@@ -57,7 +73,6 @@ class PackedColumns {
   void interleave(const FrameStore& store, Span span, Index period, Index room);
 
   const Columns& full() const { return full_; }
-  const Columns& coarse() const { return coarse_; }
 
  private:
   float* reserve(const FrameStore& store, Span span, Index order, Index count);
@@ -66,7 +81,7 @@ class PackedColumns {
   Span span_;
   Index order_ = 0;  // 0 is forwards, -1 backwards, and anything more a period
   Buffer<float> storage_;
-  Columns full_{}, coarse_{};
+  Columns full_{};
 };
 
 }  // namespace pywordseg

@@ -23,6 +23,9 @@ struct Job {
 
   Index size() const { return static_cast<Index>(pairs.size()); }
 
+  // Two stores are quantised differently.
+  bool can_screen() const { return &rows == &columns; }
+
   bool is_self(Index k) const { return &rows == &columns && pairs[k].rows == pairs[k].columns; }
 
   // Throws std::invalid_argument unless the stores agree and hold every span.
@@ -39,6 +42,7 @@ struct Match {
 
 struct Workspace {
   PackedColumns columns;
+  PackedBytes bytes;
   Scratch scratch;
 };
 

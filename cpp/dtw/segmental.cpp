@@ -103,13 +103,11 @@ void read_regions(const Job& job, Index pair, Index band, const PathReader& path
 void search_bands(const Job& job, const Task& task, const SegmentalOptions& options, State& state,
                   std::vector<Region>& out) {
   const SpanPair& pair = job.pairs[task.pair];
-  state.columns.pack(job.columns, pair.columns);
-  const Columns& columns = state.columns.full();
   std::vector<Index>& bands = state.bands;
   bands.clear();
-  if (options.screen) {
+  if (options.screen && job.can_screen()) {
     const float limit = options.core_thr + job.rows.margin(job.columns);
-    job.kernels.screen_bands(job.rows.coarse_rows(pair.rows, limit), state.columns.coarse(),
+    job.kernels.screen_bands(state.bytes.pack(job.rows, pair.rows, pair.columns, limit),
                              {options.radius, task.bands}, options.min_points, min_rows(options),
                              state.scratch, bands);
   } else {
@@ -121,8 +119,9 @@ void search_bands(const Job& job, const Task& task, const SegmentalOptions& opti
     for (; next < bands.size() && bands[next] == run.end && run.size() < kBandsPerSweep; ++next) {
       ++run.end;
     }
-    job.kernels.sweep_bands(job.rows.rows(pair.rows, 0), columns, {options.radius, run},
-                            state.scratch, state.paths);
+    state.columns.pack(job.columns, pair.columns);
+    job.kernels.sweep_bands(job.rows.rows(pair.rows, 0), state.columns.full(),
+                            {options.radius, run}, state.scratch, state.paths);
     for (Index k = 0; k < run.size(); ++k) {
       const Span points = state.paths.spans[k];
       const PathReader path(job, task.pair, state.paths.points + points.begin, points.size());

@@ -11,7 +11,8 @@ const std::vector<const Kernels*>& available_kernels() {
   static const auto available = [] {
     std::vector<const Kernels*> sets;
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw")) {
       sets.push_back(&kernels_avx512);
     }
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&

@@ -7,6 +7,10 @@
 #include <cstring>
 #include <utility>
 
+#ifdef PYWORDSEG_TARGET
+#include <immintrin.h>
+#endif
+
 #define PRAGMA_TEXT(text) _Pragma(#text)
 #define PRAGMA(text) PRAGMA_TEXT(text)
 #define JOIN_TEXT(a, b) a##b

@@ -46,11 +46,36 @@ struct Columns {
   const float* terms;
   Index count;
   Index stride;  // floats per dimension
-  Index dims;    // may stop short of a frame's width, which gives a lower bound
+  Index dims;
 
   Columns slice(Span span) const {
     return {values + span.begin, terms + span.begin, span.size(), stride, dims};
   }
+};
+
+// A quantised frame has two values in each 16 bits: unsigned in a row, and negated in a column. A
+// cell is the two terms plus their dot product, modulo 2^16.
+inline constexpr Index kMostPairs = 32;
+
+struct ByteRows {
+  const std::uint16_t* values;  // frame after frame
+  const std::uint16_t* terms;
+  Index count;
+};
+
+struct ByteColumns {
+  const std::uint16_t* values;  // pair after pair, readable for two vectors past `count`
+  const std::uint16_t* terms;
+  Index count;
+  Index stride;
+  Index pairs;
+};
+
+// A pair of spans in eight bits, and the limit that stands for a threshold there.
+struct BytePair {
+  ByteRows rows;
+  ByteColumns columns;
+  std::uint16_t limit;
 };
 
 struct Point {
@@ -120,6 +145,9 @@ struct Lanes {
 struct Scratch {
   Buffer<float> distances, state, edge;
   Buffer<std::uint32_t> bits;
+  Buffer<std::uint16_t> cells, band_cells;
+  Buffer<std::int16_t> shorts, band;
+  std::vector<Span> stretches;
   Buffer<Point> path;
   Buffer<Trace> traces;
 };
@@ -139,13 +167,14 @@ struct Kernels {
   // padding.
   void (*sweep_lanes)(const Rows&, const Columns&, Scratch&, Lanes& out);
 
-  // Appends each band that holds `points` consecutive negative cells on some Type I path, which
-  // span at least `min_rows` rows.
-  void (*screen_bands)(const Rows&, const Columns&, Bands, Index points, Index min_rows, Scratch&,
+  // Appends each band that may hold `points` consecutive cells under the limit on some Type I path,
+  // which span at least `min_rows` rows.
+  void (*screen_bands)(const BytePair&, Bands, Index points, Index min_rows, Scratch&,
                        std::vector<Index>& out);
 
-  // Appends the runs of columns at which a path through all rows can end for less than `limit`.
-  void (*screen_ends)(const Rows&, const Columns&, float limit, Scratch&, std::vector<Span>& out);
+  // Appends the runs of columns at which a path through all rows may end with a mean under the
+  // limit.
+  void (*screen_ends)(const BytePair&, Scratch&, std::vector<Span>& out);
 
   // Appends the cheapest path through all rows to each column of `ends`, where its cost is
   // negative. It starts in any column, or in the first if `anchored`.

@@ -23,8 +23,14 @@ inline void store(T* to, V vector) {
 
 inline Vec splat(float value) { return value - Vec{}; }
 inline Bits splat_bit(Index bit) { return static_cast<std::int32_t>(1u << bit) + Bits{}; }
-inline Vec lesser(Vec a, Vec b) { return a < b ? a : b; }
-inline Vec greater(Vec a, Vec b) { return a > b ? a : b; }
+template <class V>
+inline V lesser(V a, V b) {
+  return a < b ? a : b;
+}
+template <class V>
+inline V greater(V a, V b) {
+  return a > b ? a : b;
+}
 
 // Compilers make one instruction of this loop, given -fno-math-errno.
 inline Vec square_root(Vec vector) {
@@ -32,19 +38,19 @@ inline Vec square_root(Vec vector) {
   return vector;
 }
 
-template <int From, int... Lane>
-inline Vec window(Vec a, Vec b, std::integer_sequence<int, Lane...>) {
+template <int From, class Lanes, class V, int... Lane>
+inline V window(V a, V b, std::integer_sequence<int, Lane...>) {
 #ifdef __clang__
   return __builtin_shufflevector(a, b, (From + Lane)...);
 #else
-  return __builtin_shuffle(a, b, Bits{(From + Lane)...});
+  return __builtin_shuffle(a, b, Lanes{(From + Lane)...});
 #endif
 }
 
 // The lanes from `From` on of a and b laid end to end.
 template <int From>
 inline Vec window(Vec a, Vec b) {
-  return window<From>(a, b, std::make_integer_sequence<int, kLanes>{});
+  return window<From, Bits>(a, b, std::make_integer_sequence<int, kLanes>{});
 }
 
 template <int... Lane>

@@ -2,6 +2,7 @@
 // threshold as the bias, a path costs less than zero just when its mean is under the threshold.
 #pragma once
 
+#include "kernels/byte_distance.hpp"
 #include "kernels/sweep.hpp"
 
 namespace pywordseg {
@@ -12,22 +13,45 @@ inline Span reachable(const Rows& rows, const Columns& columns) {
   return {-(rows.count / 2), columns.count - (rows.count - 1) / 2};
 }
 
-void screen_ends(const Rows& rows, const Columns& columns, float limit, Scratch& scratch,
-                 std::vector<Span>& out) {
-  const Span diagonals = reachable(rows, columns);
-  if (diagonals.end <= 0) return;
-  Sweep<kPlain> sweep(rows, columns, {0, rows.count}, diagonals, scratch);
-  std::fill_n(&sweep.cost(0), diagonals.end, 0.0f);
-  for (Index left = rows.count - 1; left >= 0; --left) {
-    sweep.advance();
-    // A row adds two points at most, and a point wins back the bias at most.
-    const bool worth_a_look = left % 8 == 0 && 2 * left < rows.count;
-    if (worth_a_look && sweep.least_cost() >= limit + 2 * rows.bias * static_cast<float>(left)) {
-      return;
+// Sweep's recursion in 16 bits, with a lane for each column. Cells are rounded down, and cells and
+// costs are capped, which can only lower a cost.
+void screen_ends(const BytePair& pair, Scratch& scratch, std::vector<Span>& out) {
+  constexpr Index kDearestCell = 8000, kDearestPath = 16000;
+  const Index rows = pair.rows.count, count = pair.columns.count, padded = round_up_shorts(count);
+  int shift = 0;
+  while (shift < 15 && ((pair.limit >> shift) + 1) * 2 * rows > kDearestPath) ++shift;
+  const Index bias = (pair.limit >> shift) + 1, size = padded + kShortLanes;
+  if (bias * 2 * rows > kDearestPath) return out.push_back({0, count});
+
+  std::int16_t* const state = scratch.shorts.reserve(3 * size);
+  std::fill_n(state, 3 * size, kDearestPath);
+  std::int16_t *cost = state + kShortLanes, *next = cost + size, *const landed = next + size;
+  std::fill_n(cost - 1, count, 0);
+  ByteDistanceRows cells(pair.rows, pair.columns, scratch.cells);
+  for (Index i = 0; i < rows; ++i) {
+    // A path has passed a column for every two rows.
+    const Index first = i / 2 & -kShortLanes;
+    if (i % kTileRows == 0) cells.compute(i, 1, {first, padded});
+    const std::uint16_t* const row = cells.row(i % kTileRows);
+    const Cells cap = static_cast<std::uint16_t>(kDearestCell) + Cells{};
+    Shorts before = shorts(kDearestPath), least = before;
+    for (Index j = first; j < padded; j += kShortLanes) {
+      const Shorts d = Shorts(lesser(load<Cells>(row + j) >> shift, cap)) - shorts(bias);
+      const Shorts corner = load<Shorts>(cost + j - 1), diagonal = d + corner;
+      const Shorts turn =
+          lesser(shorts_from<kShortLanes - 1>(before, diagonal), load<Shorts>(landed + j));
+      const Shorts best = lesser(d + lesser(corner, turn), shorts(kDearestPath));
+      store(landed + j, before = diagonal);
+      store(next + j, best);
+      least = lesser(least, best);
     }
+    std::swap(cost, next);
+    cost[first - 1] = kDearestPath;
+    // A row adds two points at most, and a point wins back the bias at most.
+    if (!any(least < shorts(2 * bias * (rows - 1 - i)))) return;
   }
-  for (Index end = (rows.count - 1) / 2; end < columns.count; ++end) {
-    if (sweep.cost(end - (rows.count - 1)) >= limit) continue;
+  for (Index end = (rows - 1) / 2; end < count; ++end) {
+    if (cost[end] >= 0) continue;
     if (out.empty() || out.back().end != end) out.push_back({end, end});
     ++out.back().end;
   }

@@ -21,8 +21,7 @@ enum Mode : unsigned {
   kPlain = 0,
   kBanded = 1,     // paths stay inside bands of equal width
   kTraced = 2,     // two bits per cell remember the step
-  kRuns = 4,       // cost is minus the length of the longest path over negative cells
-  kSymmetric = 8,  // a diagonal step counts its cell twice (Sakoe and Chiba 1978)
+  kSymmetric = 4,  // a diagonal step counts its cell twice (Sakoe and Chiba 1978)
 };
 
 template <unsigned mode>
@@ -37,7 +36,7 @@ class Sweep {
         row_(row_range.begin),
         diagonals_(diagonals),
         lanes_(round_up(diagonals.size()) + kLanes) {
-    const Index arrays = mode & kRuns ? 4 : mode & kBanded ? 3 : 2;
+    const Index arrays = mode & kBanded ? 3 : 2;
     cost_ = scratch.state.reserve(arrays * lanes_);
     fill(cost_, arrays * lanes_, kInfinity);
     if constexpr (mode & kBanded) {
@@ -45,10 +44,6 @@ class Sweep {
       fill(walls_, lanes_, -kInfinity);
       for (Index first = 0; first <= diagonals.size(); first += band_width)
         walls_[first] = kInfinity;
-    }
-    if constexpr (mode & kRuns) {
-      restarts_ = cost_ + 3 * lanes_;
-      std::fill_n(restarts_, diagonals.size(), 0.0f);
     }
     if constexpr (mode & kTraced) {
       const Index words = (row_range.size() + kRowsPerWord - 1) / kRowsPerWord * lanes_;
@@ -67,9 +62,6 @@ class Sweep {
     return least(best);
   }
 
-  // The longest path over negative cells in any row so far.
-  float longest_run() const { return -least(peak_); }
-
   // Sweeps the next row.
   inline void advance() {
     const Index i = row_++, nth = i - first_row_;
@@ -80,40 +72,33 @@ class Sweep {
     const float* cells = cells_.row(nth % kTileRows);
     const Index column = i + diagonals_.begin;
     float *const cost = cost_, *const landed = cost_ + lanes_;
-    const float *const walls = walls_, *const restart = restarts_;
+    const float* const walls = walls_;
     std::uint32_t* const steps = mode & kTraced ? steps_ + nth / kRowsPerWord * lanes_ : nullptr;
     const Bits turn_bit = splat_bit(nth % kRowsPerWord * 2);
     const Bits vertical_bit = splat_bit(nth % kRowsPerWord * 2 + 1);
 
-    Vec before = splat(kInfinity), above = load(landed + lanes.begin), peak = peak_;
+    Vec before = splat(kInfinity);
     for (Index k = lanes.begin; k < lanes.end; k += kLanes) {
       Vec d = load(cells + (column + k)), corner = load(cost + k);
-      if constexpr (mode & kRuns) {
-        d = d < 0 ? splat(-1) : splat(kInfinity);
-        corner = lesser(corner, load(restart + k));
-      }
       if constexpr (mode & kSymmetric) corner += d;
-      const Vec diagonal = d + corner, next_above = load(landed + k + kLanes);
+      const Vec diagonal = d + corner;
       Vec left = window<kLanes - 1>(before, diagonal), below = diagonal;
-      // Loading across two fresh stores would stall a lone band, whose rows are short.
-      const Vec upper = mode & kRuns ? window<1>(above, next_above) : load(landed + k + 1);
+      const Vec upper = load(landed + k + 1);
       if constexpr (mode & kBanded) {
         // A band's first lane takes no step from the lane before it, and gives it none.
         const Vec wall = load(walls + k);
         left = greater(left, wall), below = greater(below, wall);
       }
-      before = diagonal, above = next_above;
+      before = diagonal;
       store(landed + k, below);
       const Vec turn = lesser(left, upper), best = lesser(turn, corner);
       store(cost + k, d + best);
-      if constexpr (mode & kRuns) peak = lesser(peak, d + best);
       if constexpr (mode & kTraced) {
         // Ties go to the diagonal step, then to the horizontal one.
         const Bits bits = ((best != corner) & turn_bit) | ((turn != left) & vertical_bit);
         store(steps + k, load<Bits>(steps + k) | bits);
       }
     }
-    if constexpr (mode & kRuns) peak_ = peak;
   }
 
   // Writes a run of diagonal steps, as far as the next turn or the end of a word. The path must
@@ -150,11 +135,9 @@ class Sweep {
   Index row_;
   const Span diagonals_;
   const Index lanes_;
-  float* cost_;                // followed by `landed`
-  float* walls_ = nullptr;     // infinite in each band's first lane, and minus that elsewhere
-  float* restarts_ = nullptr;  // zero in the lanes where a run may begin
+  float* cost_;             // followed by `landed`
+  float* walls_ = nullptr;  // infinite in each band's first lane, and minus that elsewhere
   std::uint32_t* steps_ = nullptr;
-  Vec peak_{};
 };
 
 // The rows in which these diagonals cross the matrix.

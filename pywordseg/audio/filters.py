@@ -1,11 +1,13 @@
 """Filters for a value that runs over all frames. scipy.ndimage has them, but importing it would
 take longer than a short run."""
 
+import math
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from ..data import Flags, Floats
 
 Track = TypeVar("Track", bound=NDArray[Any])
@@ -13,10 +15,20 @@ Track = TypeVar("Track", bound=NDArray[Any])
 
 def smoothed(track: NDArray[Any], width: float) -> Floats:
     """Blurs by a Gaussian, with `width` in frames."""
-    reach = int(3 * width + 1)
-    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
-    padded = track.take(np.arange(-reach, len(track) + reach), mode="clip")
-    return np.convolve(padded, weights / weights.sum(), "valid").astype("f4")
+    return _core.smooth(track, width)
+
+
+def quantile(values: NDArray[Any], share: float) -> float:
+    """As np.quantile, which takes ten times as long on an utterance's frames."""
+    ordered, place = np.sort(values), share * (len(values) - 1)
+    low, high = ordered[int(place)].item(), ordered[math.ceil(place)].item()
+    return float(low + (high - low) * (place % 1))
+
+
+def framed(samples: Floats, length: int, hop: int, count: int) -> Floats:
+    """Gives overlapping windows, without a copy."""
+    strides = hop * samples.itemsize, samples.itemsize
+    return np.ndarray((count, length), samples.dtype, samples, strides=strides)
 
 
 def shifted(track: Track, by: int) -> Track:
@@ -37,27 +49,22 @@ def resampled(track: Track, step: float, count: int, new_step: float) -> Track:
 
 def runs(flags: Flags) -> list[list[int]]:
     """Gives the first frame and the end of each run of true values."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    edges = (padded[1:] != padded[:-1]).nonzero()[0]
     return list(edges.reshape(-1, 2).tolist())
 
 
-def _extreme(pick: np.ufunc, track: Track, reach: int) -> Track:
-    covered = 0
-    while covered < reach:
-        by = min(covered + 1, reach - covered)
-        track = pick(track, pick(shifted(track, by), shifted(track, -by)))
-        covered += by
-    return track
-
-
 def dilated(track: Track, reach: int) -> Track:
-    """Gives the greatest value within `reach` frames."""
-    return _extreme(np.maximum, track, reach)
+    """Gives the greatest value within `reach` frames. Levels come in single precision."""
+    if track.dtype == bool:
+        return cast(Track, _core.dilate_flags(track.view(np.uint8), reach).view(bool))
+    return cast(Track, _core.dilate_levels(track, reach))
 
 
 def eroded(track: Track, reach: int) -> Track:
     """Gives the least value within `reach` frames."""
-    return _extreme(np.minimum, track, reach)
+    return ~dilated(~track, reach) if track.dtype == bool else -dilated(-track, reach)
 
 
 def standardised(track: NDArray[Any]) -> Floats:

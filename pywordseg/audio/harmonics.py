@@ -1,12 +1,12 @@
 """Measures the harmonics of a sound, by which a voice is told from noise and from music."""
 
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..data import SAMPLE_RATE, Floats
+from .filters import framed
 
 STEP = 0.02
 # Harmonics are plainest under 2 kHz. A window of 64 ms resolves those of a low voice.
@@ -48,19 +48,20 @@ def harmonics(samples: Floats) -> Harmonics:
     hop = round(STEP * RATE)
     count = max(round(len(samples) / DECIMATION / hop), 1)
     whole = samples[: len(samples) // DECIMATION * DECIMATION].reshape(-1, DECIMATION)
-    low = whole @ np.ones(DECIMATION, np.float32)
+    low = reduce(np.add, whole.T)
     padded = np.zeros(count * hop + WINDOW, np.float32)
     padded[(WINDOW - hop) // 2 :][: len(low)] = low - (low.mean() if len(low) else 0)
-    frames = sliding_window_view(padded, WINDOW)[::hop][:count]
-    spectrum = np.abs(np.fft.rfft(frames * window, norm="ortho"))
+    frames = framed(padded, WINDOW, hop, count)
+    parts = np.square(np.fft.rfft(frames * window, norm="ortho").view(np.float32))
+    powers = parts[:, ::2] + parts[:, 1::2]
     # The square root keeps one strong harmonic from outweighing the rest.
-    peaks = np.sqrt(spectrum) @ fine
+    peaks = np.sqrt(np.sqrt(powers)) @ fine
     peaks /= np.sqrt(np.einsum("ij,ij->i", peaks, peaks))[:, None] + 1e-12
     later = peaks.take(np.arange(count) + STEADY_FRAMES // 2, axis=0, mode="wrap")
     earlier = peaks.take(np.arange(count) - STEADY_FRAMES // 2, axis=0, mode="wrap")
-    power = np.einsum("ij,ij->i", spectrum[:, 5:], spectrum[:, 5:])
+    power = np.einsum("ij->i", powers[:, 5:])
     return Harmonics(
-        (peaks @ combs).max(axis=1),
+        (combs.T @ peaks.T).max(axis=0),
         np.einsum("ij,ij->i", earlier, later),
         10 * np.log10(power + 1e-12),
     )

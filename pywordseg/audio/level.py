@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data import SAMPLE_RATE, Floats
+from ..data import SAMPLE_RATE, Floats, Ints
 
 ENVELOPE_STEP = 0.01
 OUTLINE_PARTS = 16
@@ -10,11 +10,15 @@ OUTLINE_PARTS = 16
 LEAST_POWER = 1e-10
 
 
+def _sizes(firsts: Ints, end: int) -> Ints:
+    return np.asarray(np.maximum(np.concatenate([firsts[1:], [end]]) - firsts, 1))
+
+
 def loudness(samples: Floats, frames: int, step: float) -> Floats:
     """Gives the level of each frame of `step` seconds."""
     firsts = np.minimum(np.arange(frames) * (step * SAMPLE_RATE), len(samples) - 1).astype(np.int64)
     power = np.add.reduceat(np.square(samples - samples.mean()), firsts)
-    power /= np.maximum(np.diff(firsts, append=len(samples)), 1)
+    power /= _sizes(firsts, len(samples))
     return np.asarray(10 * np.log10(power + LEAST_POWER), dtype=np.float32)
 
 
@@ -28,5 +32,5 @@ def outline(levels: Floats) -> Floats:
     """Gives an envelope's mean level in a few equal parts, by which its sound is known again."""
     firsts = np.arange(OUTLINE_PARTS) * len(levels) // OUTLINE_PARTS
     power = np.add.reduceat(10 ** (levels / 10), firsts)
-    power /= np.maximum(np.diff(firsts, append=len(levels)), 1)
+    power /= _sizes(firsts, len(levels))
     return np.asarray(10 * np.log10(power), np.float32)

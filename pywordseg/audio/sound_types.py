@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data import Flags, Floats
-from .filters import dilated, resampled, runs, smoothed
+from .filters import dilated, quantile, resampled, runs, smoothed
 from .harmonics import STEP, harmonics
 from .level import ENVELOPE_STEP
 
@@ -29,7 +29,8 @@ MUSIC_SHARE, MUSIC_REACH, STEADY = 0.38, 0.5, 0.88
 def _music(steadiness: Floats, audible: Flags) -> Flags:
     """The share must be reached somewhere, and the music lasts for as long as half of it is."""
     margin = round(3 * MUSIC_REACH / STEP)
-    steady = np.pad((steadiness > STEADY) & audible, margin)
+    steady = np.zeros(len(audible) + 2 * margin, np.float32)
+    steady[margin:-margin] = (steadiness > STEADY) & audible
     share = smoothed(steady, MUSIC_REACH / STEP)[margin:-margin]
     music = np.zeros(len(share), bool)
     for first, end in runs(share > MUSIC_SHARE / 2):
@@ -42,8 +43,7 @@ def sound_types(samples: Floats, envelope: Floats) -> SoundTypes:
     voicing, steadiness, low_level = harmonics(samples)
     voiced = smoothed(voicing, 1.5) > VOICED
     audible = (
-        low_level
-        > np.quantile(low_level[voiced] if voiced.any() else low_level, 0.9) - VOICED_DEPTH
+        low_level > quantile(low_level[voiced] if voiced.any() else low_level, 0.9) - VOICED_DEPTH
     )
     music = _music(steadiness, audible)
     count = len(envelope)
@@ -53,8 +53,8 @@ def sound_types(samples: Floats, envelope: Floats) -> SoundTypes:
     noise = ~dilated(voiced, round(LONGEST_CONSONANT / ENVELOPE_STEP))
     level = smoothed(envelope, 1.5)
     if voiced.any():
-        noise |= dilated(~voiced & (level > np.quantile(level[voiced], 0.9) + BANG), 3)
-    quiet = ~voiced & (level < np.quantile(level, 0.02) + NEAR_FLOOR)
+        noise |= dilated(~voiced & (level > quantile(level[voiced], 0.9) + BANG), 3)
+    quiet = ~voiced & (level < quantile(level, 0.02) + NEAR_FLOOR)
     for first, end in runs(quiet | noise):
         at_an_edge = first == 0 or end == count
         if at_an_edge or noise[first:end].any() or (end - first) * ENVELOPE_STEP >= SHORTEST_PAUSE:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ..data import SAMPLE_RATE, Flags, Floats
 from ..plugin.protocols import Plugin
+from .filters import quantile, runs
 
 FRAME_SECONDS = 0.03
 FRAME = round(FRAME_SECONDS * SAMPLE_RATE)
@@ -32,7 +33,7 @@ def _gain(levels: Floats, loud: float) -> float:
     """A block is turned up further than its loudest sound allows, as long as its background stays
     faint. Otherwise one bang would hide all the quiet speech around it."""
     if len(levels) >= FEWEST_FRAMES:
-        background, sustained = np.quantile(levels, [0.1, SUSTAINED]).tolist()
+        background, sustained = quantile(levels, 0.1), quantile(levels, SUSTAINED)
         own = min(loud_level(levels), CREST * sustained)
         loud = min(loud, max(own, background * LOUD_RMS / BACKGROUND_RMS))
     return 32768 * LOUD_RMS / max(loud, LOUD_RMS / MOST_GAIN)
@@ -62,17 +63,15 @@ class Vad(Plugin):
         audio, voiced, origin = np.zeros(0, np.float32), np.zeros(0, bool), 0
         for block in chain(blocks, [None]):
             if block is not None:
-                audio = np.concatenate([audio, block])
+                audio = np.concatenate([audio, block]) if len(audio) else block
                 fresh = audio[len(voiced) * FRAME : len(audio) // FRAME * FRAME].reshape(-1, FRAME)
                 if not len(fresh):
                     continue
-                loud = max(loud, loud_level(levels := fresh.std(axis=1)))
-                gain = _gain(levels, loud)
-                pcm = (
-                    np.clip((fresh - fresh.mean(axis=1, keepdims=True)) * gain, -32768, 32767)
-                    .astype(np.int16)
-                    .tobytes()
-                )
+                centred = fresh - np.einsum("ij->i", fresh)[:, None] / FRAME
+                levels = np.sqrt(np.einsum("ij,ij->i", centred, centred) / FRAME)
+                loud = max(loud, loud_level(levels))
+                centred *= _gain(levels, loud)
+                pcm = centred.clip(-32768, 32767, out=centred).astype(np.int16).tobytes()
                 decisions = [
                     detector.is_speech(pcm[k : k + 2 * FRAME], SAMPLE_RATE)
                     for k in range(0, len(pcm), 2 * FRAME)
@@ -104,9 +103,10 @@ class Vad(Plugin):
         return [*pieces, (start, stop)]
 
 
-def _runs(voiced: Flags, pause: int) -> Iterator[tuple[int, int]]:
+def _runs(voiced: Flags, pause: int) -> list[tuple[int, int]]:
     """The runs of voiced frames, joined across gaps shorter than `pause`."""
-    frames = np.flatnonzero(voiced)
-    if len(frames):
-        for run in np.split(frames, np.flatnonzero(np.diff(frames) > pause) + 1):
-            yield int(run[0]), int(run[-1]) + 1
+    joined: list[tuple[int, int]] = []
+    for first, end in runs(voiced):
+        is_near = joined and first - joined[-1][1] < pause
+        joined.append((joined.pop()[0] if is_near else first, end))
+    return joined

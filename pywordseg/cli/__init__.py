@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API, which it imports only when it is needed."""
 
+import gc
 import io
 import logging
 import os
@@ -51,6 +52,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # On a busy machine, OpenMP's threads would spin on the cores that their fellows wait for.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    # Importing makes many objects that live to the end, and the collector would walk them often.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("pywordseg")

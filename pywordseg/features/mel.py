@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from ..audio.filters import framed, quantile
 from ..data import SAMPLE_RATE, Floats, Reals
 
 FFT_SIZE = 512
@@ -59,8 +59,12 @@ def mel_power(
     if not count:
         return power
     before = length // 2 - hop // 2
-    padded = np.pad(samples - samples.mean(), (before + 1, length), mode="symmetric")
-    windows = sliding_window_view(padded[1:] - PREEMPHASIS * padded[:-1], length)[::hop][:count]
+    # The ends are mirrored, more than once in a very short clip.
+    mirrored = np.arange(-before - 1, length) % (2 * len(samples))
+    mirrored = np.minimum(mirrored, 2 * len(samples) - 1 - mirrored)
+    ends = samples[mirrored[: before + 1]], samples[-1 - mirrored[before + 1 :]]
+    padded = np.concatenate([ends[0], samples, ends[1]]) - samples.mean()
+    windows = framed(padded[1:] - PREEMPHASIS * padded[:-1], length, hop, count)
     block = np.zeros((min(BLOCK, count), FFT_SIZE), np.float32)
     out: Any = np.empty((len(block), FFT_SIZE // 2 + 1), np.complex64)
     for first in range(0, count, BLOCK):
@@ -78,8 +82,8 @@ def mel_power(
 def floored_log(power: Floats, depth: float) -> Floats:
     """Logarithms, with a floor `depth` decibels under the mean power. Bands that a codec or a
     low sample rate left empty would otherwise turn rounding noise into spectral shape."""
-    level = power.mean(axis=1) if power.size else np.zeros(1)
+    level = np.einsum("ij->i", power) / power.shape[1] if power.size else np.zeros(1)
     # A bang would raise the mean over all of the speech.
-    typical = min(level.mean(), CREST * np.quantile(level, 0.7)) or level.mean()
+    typical = min(level.mean(), CREST * quantile(level, 0.7)) or level.mean()
     floor = 10 ** (-depth / 10) * float(typical)
     return np.asarray(np.log(power + np.float32(floor + 1e-20)))

@@ -66,14 +66,13 @@ def _grow(shared: tuple[GainDtw, Ints, Ints, tuple[Any, ...]], rows: slice, _: C
 def grow_matches(space: Space, margin: float, radius: float, context: Context) -> WarpingPaths:
     """`margin` is how far over their thresholds two frames' cosine must be to gain."""
     frames, seeds = space.frames, _seeds(space, context)
-    pair = space.frames.utterance_of(seeds[:, 1]) * len(frames) + space.frames.utterance_of(
-        seeds[:, 0]
-    )
+    home = np.repeat(np.arange(len(frames), dtype=np.int32), frames.lengths)
+    pair = home[seeds[:, 1]].astype(np.int64) * len(frames) + home[seeds[:, 0]]
     order = np.argsort(pair, kind="stable")
     seeds, pair = seeds[order], pair[order]
     # A match makes its pair's other seeds needless, so no pair is split between blocks.
     firsts = np.unique([0, *np.searchsorted(pair, pair[::SEEDS_PER_BLOCK])]).tolist()
-    del order, pair
+    del home, order, pair
     options = frames.count(radius), frames.count(REACH), DROP / frames.step, frames.count(SHORTEST)
     shared = space.dtw(margin), frames.offsets, seeds, options
     # A seed gives one match at most.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ... import _core
 from ...data import Flags, Floats, Frames, Ints
 from ...dtw.search import GainDtw
 from ...parallel.context import Context
@@ -22,9 +23,9 @@ class Space:
 
     def __init__(self, frames: Frames, vectors: Floats, ignored: Flags, context: Context) -> None:
         def threshold(rows: Ints) -> Floats:
-            cosines = vectors[rows] @ cohort
-            cosines.partition(rank, axis=1)
-            return cosines[:, rank]
+            return _core.nth_greatest(
+                vectors[rows[0] : rows[-1] + 1] @ cohort, cohort.shape[1] - 1 - rank
+            )
 
         self.frames, self.vectors, self.ignored = frames, vectors, ignored
         speech = np.flatnonzero(~ignored) if not ignored.all() else np.arange(len(ignored))
