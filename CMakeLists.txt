@@ -21,6 +21,7 @@ add_library(core STATIC
   cpp/dtw/quantised.cpp
   cpp/dtw/segmental.cpp
   cpp/edit/edit_model.cpp
+  cpp/graph/difference_modularity.cpp
   cpp/graph/lattice.cpp
   cpp/graph/ratio_modularity.cpp
   cpp/kernels/dispatch.cpp

@@ -67,6 +67,7 @@ from .plugin.protocols import Evaluator as Evaluator
 from .plugin.protocols import ExtractsMany as ExtractsMany
 from .plugin.protocols import Features as Features
 from .plugin.protocols import Fingerprints as Fingerprints
+from .plugin.protocols import HasCost as HasCost
 from .plugin.protocols import Inspects as Inspects
 from .plugin.protocols import KeepsFrames as KeepsFrames
 from .plugin.protocols import LimitsHours as LimitsHours

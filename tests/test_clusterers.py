@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import combinations
 
+import igraph
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 import pywordseg
 from pywordseg import Context, MatchGraph
+from pywordseg.clusterers.network import to_igraph
 from pywordseg.clusterers.newman_difference import NewmanDifference
 from pywordseg.clusterers.newman_ratio import NewmanRatio
 
@@ -67,3 +69,19 @@ def test_difference_q_parts_two_cliques_and_can_stop_early():
     whole = NewmanDifference(peak_fraction=1).cluster(graph, Context())
     assert partition(whole) == [list(range(6)), list(range(6, 12))]
     assert len(set(NewmanDifference(peak_fraction=0.5).cluster(graph, Context()))) > 2
+
+
+@given(st.integers(0, 1000), st.integers(2, 60), st.sampled_from([0.3, 0.8, 0.999]))
+def test_difference_q_agrees_with_igraph(seed, nodes, fraction):
+    random = np.random.default_rng(seed)
+    edges = [
+        (0, 1, 0.5),
+        *zip(*random.integers(nodes, size=(2, 2 * nodes)), random.random(2 * nodes), strict=True),
+    ]
+    graph = graph_of(nodes, edges)
+    merges, q = igraph.GraphBase.community_fastgreedy(to_igraph(graph), "weight")
+    steps = int(np.argmax(np.array(q) >= min(max(q), fraction * max(q))))
+    labels = NewmanDifference(peak_fraction=fraction).cluster(graph, Context())
+    assert partition(labels) == partition(
+        np.array(igraph.community_to_membership(merges, nodes, steps))
+    )

@@ -122,3 +122,21 @@ def test_a_bang_does_not_hide_the_quiet_speech_after_it(tmp_path):
     alone = pywordseg.listen(write_audio(tmp_path / "b.wav", samples[-len(quiet) :]))[0]
     assert not [u for u in after if 4 < u.end < 120]
     assert sum(u.end - u.start for u in after if u.end > 120) > 0.9 * alone.speech_seconds
+
+
+def test_words_are_linked_across_shards(monkeypatch):
+    whole = pywordseg.run()
+    monkeypatch.setattr("pywordseg.matchers.seed_extend.SHARD_SECONDS", 130)
+    sharded = pywordseg.run()
+    halves = [{f.recording < "3" for f in s.fragments} for s in pywordseg.show(sharded, top=10)]
+    assert sum(len(each) == 2 for each in halves) > 5
+    assert sharded.scores["words"]["tokens"] > 0.75 * whole.scores["words"]["tokens"]
+
+
+def test_a_long_run_is_announced_and_a_short_one_is_not(caplog, monkeypatch):
+    caplog.set_level("INFO", "pywordseg")
+    pywordseg.run(DEMO / "3-toys.ogg", threads=1)
+    assert "will take" not in caplog.text
+    monkeypatch.setattr("pywordseg.matchers.seed_extend.SeedExtend.cost", lambda *_: 600)
+    pywordseg.run(DEMO / "3-toys.ogg", threads=1)
+    assert "This will take roughly 10 min on 1 core." in caplog.text

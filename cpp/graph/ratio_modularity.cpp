@@ -1,13 +1,12 @@
-#include "graph/ratio_modularity.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 #include <queue>
-#include <stdexcept>
 #include <tuple>
 #include <unordered_map>
+
+#include "graph/modularity.hpp"
 
 namespace pywordseg {
 namespace {
@@ -44,17 +43,12 @@ struct Candidate {
 
 class Agglomeration {
  public:
-  Agglomeration(Index nodes, const std::vector<Edge>& edges)
-      : links_(nodes), ends_(nodes), changed_(nodes), parent_(nodes) {
+  Agglomeration(Index nodes, Adjacency graph)
+      : links_(std::move(graph.links)),
+        ends_(std::move(graph.ends)),
+        changed_(nodes),
+        parent_(nodes) {
     std::iota(parent_.begin(), parent_.end(), 0);
-    for (const auto& [a, b, weight] : edges) {
-      if (std::min(a, b) < 0 || std::max(a, b) >= nodes || !(weight >= 0 && weight < 1e100)) {
-        throw std::invalid_argument("an edge has a node out of range or a bad weight");
-      }
-      if (a == b || weight == 0) continue;
-      links_[a][b] += weight, links_[b][a] += weight;
-      ends_[a] += weight, ends_[b] += weight;
-    }
     for (const double ends : ends_) expected_ += ends * ends;
     for (Index a = 0; a < nodes; ++a) {
       for (const auto& [b, weight] : links_[a]) {
@@ -138,8 +132,7 @@ class Agglomeration {
 }  // namespace
 
 std::vector<Index> cluster_by_ratio(Index nodes, const std::vector<Edge>& edges, const Team& team) {
-  if (nodes < 0) throw std::invalid_argument("the number of nodes is negative");
-  Agglomeration clusters(nodes, edges);
+  Agglomeration clusters(nodes, adjacency(nodes, edges));
   for (Index merges = 1; clusters.merge_best(); ++merges) {
     if (merges % 256 == 0) team.poll();
   }

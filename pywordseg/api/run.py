@@ -8,6 +8,7 @@ from ..corpus.texts import annotated_texts, children_of
 from ..plugin.stage import Choice, Stage
 from ..results.provenance import Journal
 from ..results.run import Run
+from ..stages.estimate import announce
 from ..stages.settings import resolve
 from . import pipeline
 from .keywords import RunKeywords
@@ -62,6 +63,7 @@ def run(
             asked = bool(evaluators or settings.general.evaluators)
             scorers = pipeline.usable_evaluators(settings.evaluators, surveyed.gold, asked)
             pipeline.admit(surveyed, settings)
+            announce(found.corpus, bool(found.to_detect), settings, context)
         with journal.stage("features"):
             speech, alignment = pipeline.extract(surveyed, settings, context)
             kept, skipped = pipeline.frames_to_keep(speech, settings), speech.skipped

@@ -27,10 +27,13 @@ def z_scores(frames: Frames, context: Context, maps: Sequence[Floats] | None = N
     """Gives the values after CMVN: each dimension has zero mean and unit variance over each voice's
     speech. With `maps`, the leading columns of each voice's frames are first multiplied by its
     square matrix."""
-    speech, voices = frames.speech, np.repeat(frames.speakers, frames.lengths)
+    speech, spoken = frames.speech, np.zeros(frames.speakers.max(initial=0) + 1, np.int64)
+    for voice, rows in _utterances(frames):
+        spoken[voice] += np.count_nonzero(speech[rows])
     # A voice with no speech at all is normalised over what it has.
-    speech = speech | (np.bincount(voices, speech) == 0)[voices]
-    counts = np.bincount(voices, speech, frames.speakers.max(initial=0) + 1).clip(1)[:, None]
+    speech = speech | np.repeat((spoken == 0)[frames.speakers], frames.lengths)
+    whole = np.bincount(frames.speakers, frames.lengths, len(spoken))
+    counts = np.where(spoken, spoken, whole).clip(1)[:, None]
     sums, squares = np.zeros((2, len(counts), frames.values.shape[1]))
     scored = context.array(frames.values.shape, np.float32)
     for voice, rows in _utterances(frames, scored):

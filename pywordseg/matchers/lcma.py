@@ -131,6 +131,9 @@ class MinimumAverage(Plugin):
     def hours_allowed(self) -> float:
         return self.max_hours
 
+    def cost(self, hours: float) -> float:
+        return 100 * hours**2
+
     def _search(self, frames: Frames) -> _Search:
         ignored = offsets_of(non_speech(frames, relative_loudness(frames)).astype(np.int64))
         lengths = frames.count(self.band_radius), frames.count(self.min_length)

@@ -222,5 +222,8 @@ class Prototypes(Incremental):
         )
         return Memory(self.rules(frames, context), self.capacity, dtw)
 
+    def cost(self, hours: float) -> float:
+        return 5 * hours + 2 * hours**2
+
     def match(self, frames: Frames, context: Context) -> MatchGraph:
         return learn_from_all(CorpusLearner(self.memory(frames, context), frames), frames, context)

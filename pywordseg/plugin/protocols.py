@@ -170,6 +170,14 @@ class LimitsHours(Protocol):
 
 
 @runtime_checkable
+class HasCost(Protocol):
+    """Features or a matcher that know roughly what they cost, so that a long run can say so."""
+
+    def cost(self, hours: float) -> float:
+        """Gives the CPU seconds of a usual core: for hours of audio, or for a group's of speech."""
+
+
+@runtime_checkable
 class EstimatesTime(Protocol):
     """A matcher that can tell how long it will take."""
 

@@ -12,6 +12,7 @@ from ..plugin import contracts
 from ..plugin.protocols import EstimatesTime, LimitsHours, Matcher
 from ..plugin.stage import Stage
 from ..storage.checkpoints import Arrays
+from .estimate import roughly
 from .groups import members_by_key, utterance_groups
 from .settings import Settings
 
@@ -41,9 +42,10 @@ def _announce(matcher: Stage[Matcher], frames: Frames, sizes: list[int], context
     if whole is not None:
         cores = context.executor.cores() if context.executor else context.threads
         seconds = whole * float(np.square(np.divide(sizes, sum(sizes))).sum()) / cores
-        rough = f"{seconds / 60:.0f} min" if seconds > 100 else f"{max(seconds, 1):.0f} s"
         log.info(
-            "This search is exhaustive. Estimated time on %s: %s.", counted(cores, "core"), rough
+            "This search is exhaustive. Estimated time on %s: %s.",
+            counted(cores, "core"),
+            roughly(seconds),
         )
 
 

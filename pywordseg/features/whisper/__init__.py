@@ -43,6 +43,9 @@ class Whisper(Plugin):
         pinned = REVISION if self.model == MODEL else "main"
         return load(self.model, self.revision or pinned, self.file)
 
+    def cost(self, hours: float) -> float:
+        return 45 * hours
+
     def fingerprint(self, recording: Recording) -> str:
         return self._encoder().sha256
 

@@ -1,6 +1,8 @@
 """The matcher of the default and pretrained presets. docs/default.md explains the method."""
 
+import math
 from dataclasses import replace
+from itertools import pairwise
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,13 +16,16 @@ from .boundaries import boundary_scores, shared_by_tokens
 from .edges import learned_scores
 from .growth import grow_matches
 from .lda import train_lda, training_matches
-from .linking import Scoring, link_pieces
+from .linking import Scoring, carried_pairs, link_pieces
 from .parsing import Prior, Projector, parse, words_among
 from .space import Space
 from .streams import MOST_SPECTRAL, Streams, streams_of
 
 # The first round only has to find enough pairs to train on, whatever the corpus's size.
 TRAINING_SECONDS = 1200
+# More speech than this is cut into pieces a shard at a time, which bounds the memory. Pieces are
+# linked across all shards.
+SHARD_SECONDS = 3 * 3600
 # The rest were tuned on the corpora that docs/figures.md names. benchmarks/tune.py tries others.
 # Frames gain from this far over their thresholds: before self-training, after it, and from a
 # network.
@@ -59,6 +64,9 @@ class SeedExtend(Plugin):
         rounds = EDGE_ROUNDS if is_wide else 0
         return self.model_copy(update={"edge_rounds": rounds}) if self.edge_rounds is None else self
 
+    def cost(self, hours: float) -> float:
+        return 6 * hours
+
     def match(self, frames: Frames, context: Context) -> MatchGraph:
         with context.progress("Matching", 10) as advance:
             level = relative_loudness(frames)
@@ -76,32 +84,48 @@ class SeedExtend(Plugin):
             space = Space(frames, streams.vectors(lda, frames.step, context), ignored, context)
             network = streams.network
             del streams
-            matches = grow_matches(space, margin, self.band_radius, context)
-            advance(4)
-            first_scores = boundary_scores(space, level, matches)
-            projector = Projector(matches, frames, context)
-            prior = self._prior(FIRST_PRIOR)
-            pieces = parse(space, first_scores, projector, prior)
-            for _ in range(self.calibrate(frames, context).edge_rounds or 0):
-                values = space.vectors if network is None else network
-                scores = learned_scores(space, values, pieces, context)
-                scores = shared_by_tokens(
-                    scores + FIRST_SCORE_WEIGHT * first_scores, matches, frames.step
-                )
-                prior = self._prior(LEARNED_PRIOR)
-                pieces = parse(space, scores, projector, prior)
-            words = np.flatnonzero(words_among(pieces, frames, prior))
-            images = projector(pieces[words])
-            del matches, projector, network
-            advance(2)
+            parts, count = [], 0
+            for first, end in pairwise(shards := _shards(frames)):
+                rows = slice(*frames.offsets[[first, end]])
+                own = None if network is None else network[rows]
+                shard, scope = space.part(first, end), context.within("shard", first)
+                pieces, is_word, carried = self._cut(shard, level[rows], own, margin, scope)
+                parts.append((pieces + rows.start, is_word, carried + count))
+                count += int(is_word.sum())
+                advance(6 / (len(shards) - 1))
+            pieces, is_word, carried = map(np.concatenate, zip(*parts, strict=True))
+            words = np.flatnonzero(is_word)
+            del network, own, level, parts
             least = scoring.least + (self.strictness - 0.5) * STRICTNESS_RANGE
             scoring = scoring._replace(least=least)
             edges, *weights = link_pieces(
-                space, pieces[words], images, scoring, context.within("linking")
+                space, pieces[words], carried, scoring, context.within("linking")
             )
         utterance = frames.utterance_of(pieces[:, 0])
         fragments = np.column_stack([utterance, pieces - frames.offsets[utterance, None]])
         return MatchGraph(fragments, words[edges], *weights)
+
+    def _cut(
+        self, space: Space, level: Floats, network: Floats | None, margin: float, context: Context
+    ) -> tuple[Ints, Flags, Ints]:
+        """Gives the pieces, which of them are of a word's length, and the pairs of those that
+        matches join."""
+        frames = space.frames
+        matches = grow_matches(space, margin, self.band_radius, context)
+        first_scores = boundary_scores(space, level, matches)
+        projector = Projector(matches, frames, context)
+        prior = self._prior(FIRST_PRIOR)
+        pieces = parse(space, first_scores, projector, prior)
+        for _ in range(self.calibrate(frames, context).edge_rounds or 0):
+            values = space.vectors if network is None else network
+            scores = learned_scores(space, values, pieces, context)
+            scores = shared_by_tokens(
+                scores + FIRST_SCORE_WEIGHT * first_scores, matches, frames.step
+            )
+            prior = self._prior(LEARNED_PRIOR)
+            pieces = parse(space, scores, projector, prior)
+        is_word = words_among(pieces, frames, prior)
+        return pieces, is_word, carried_pairs(pieces[is_word], projector(pieces[is_word]))
 
     def _prior(self, prior: Prior) -> Prior:
         return prior._replace(typical=prior.typical * self.word_length / FIRST_PRIOR.typical)
@@ -121,6 +145,13 @@ class SeedExtend(Plugin):
         space = Space(frames, streams.vectors(None, frames.step, context), ignored[rows], context)
         matches = grow_matches(space, FIRST_MARGIN, self.band_radius, context)
         return train_lda(frames.values, training_matches(frames, matches), frames.step, context)
+
+
+def _shards(frames: Frames) -> list[int]:
+    """Gives the first utterance of each, and then the end."""
+    count = math.ceil(len(frames.values) * frames.step / SHARD_SECONDS)
+    firsts = frames.utterance_of(np.arange(count) * len(frames.values) // count)
+    return [*np.unique(firsts).tolist(), len(frames)]
 
 
 def _sample(frames: Frames, seconds: float) -> Ints:

@@ -11,7 +11,7 @@ from ...parallel.context import Context
 from ...storage.memmap import release
 
 BLOCK = 4096
-BLOCKS_HELD = 32
+BLOCKS_HELD = 8
 
 
 def in_blocks(

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data import Floats, Ints, Reals, offsets_of, place_of
+from ...data import Floats, Ints, Reals, offsets_of, place_of, ranges
 from ...dtw.search import GainDtw
 from ...parallel.context import Context
 from ...storage.checkpoints import Arrays
+from ...storage.memmap import release
+from .blocks import in_blocks
 from .neighbours import embed, nearest, nearest_in_other_voices
 from .parsing import Images
 from .space import Space
@@ -15,7 +17,8 @@ from .space import Space
 # These were tuned together by a search over ljspeech (clean and under five conditions), arctic-slt,
 # mboshi-kouarata and librispeech. benchmarks/tune.py tries others.
 NEIGHBOURS, OTHER_VOICES = 24, 12
-PAIRS_PER_BLOCK = 32_768
+# The first pieces of a block of pairs lie in one tile, so that it reads few frames.
+PAIRS_PER_BLOCK, PIECES_PER_TILE = 65_536, 16_384
 # A piece's image falls on another piece if their edges differ by less than this share of it.
 MISFIT = 0.4
 UNIT_LENGTH = 0.3
@@ -42,42 +45,75 @@ class Scoring(NamedTuple):
     """A link needs the least score, and this share of the corpus's background score."""
 
 
-def _candidates(space: Space, pieces: Ints, voices: Ints, images: Images, context: Context) -> Ints:
-    """Gives pairs of pieces, sorted by the second: near neighbours, and the two ends of matches."""
-    points = embed(space.vectors, pieces, context)
-    found = nearest(points, points, range(NEIGHBOURS + 1), context)
-    found = np.hstack([found, nearest_in_other_voices(points, voices, 1, OTHER_VOICES, context)])
+def _distinct(keys: Ints, count: int) -> Ints:
+    """Gives the pairs of these keys, sorted by the second. The keys are sorted in place."""
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+    pairs = np.empty((len(keys), 2), np.int64)
+    np.divmod(keys, count, pairs[:, 1], pairs[:, 0])
+    return pairs
+
+
+def _keys(a: Ints, b: Ints, count: int) -> Ints:
+    return np.asarray((np.maximum(a, b) * count + np.minimum(a, b))[(a != b) & (b >= 0)])
+
+
+def carried_pairs(pieces: Ints, images: Images) -> Ints:
+    """Gives the pairs of pieces that are the two ends of a match."""
     source, image, _ = images
     target = (place_of(image.sum(axis=1) // 2, pieces[:, 0])).clip(0)
     fits = abs(pieces[target] - image).sum(axis=1) < MISFIT * np.diff(pieces)[target, 0]
-    a = np.concatenate([np.repeat(np.arange(len(pieces)), found.shape[1]), source[fits]])
-    b = np.concatenate([found.ravel(), target[fits]])
-    keys = np.sort((np.maximum(a, b) * len(pieces) + np.minimum(a, b))[(a != b) & (b >= 0)])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    return np.column_stack([keys % len(pieces), keys // len(pieces)])
+    return _distinct(_keys(source[fits], target[fits], len(pieces)), len(pieces))
 
 
-def _variety(vectors: Floats, pieces: Ints) -> Reals:
+def _candidates(space: Space, pieces: Ints, voices: Ints, carried: Ints, context: Context) -> Ints:
+    """Gives pairs of pieces, sorted by the second: near neighbours, and those that are carried."""
+    points, count = embed(space.vectors, pieces, context), len(pieces)
+    found = nearest(points, points, range(NEIGHBOURS + 1), context)
+    across = nearest_in_other_voices(points, voices, 1, OTHER_VOICES, context)
+    keys = [_keys(np.arange(count), column, count) for column in (*found.T, *across.T)]
+    del points, found, across
+    return _distinct(np.concatenate([*keys, _keys(carried[:, 0], carried[:, 1], count)]), count)
+
+
+def _variety(vectors: Floats, pieces: Ints, context: Context) -> Reals:
     """Gives how far each piece's frames spread around their mean, against the median piece."""
-    edges = pieces.ravel()
-    sums = np.add.reduceat(vectors, edges[edges < len(vectors)])[::2]
-    spread = (1 - np.square(sums / np.diff(pieces)).sum(axis=1)).clip(1e-3)
+
+    def spread_of(rows: Ints) -> Reals:
+        edges, own = pieces[rows].ravel(), vectors[: pieces[rows[-1], 1]]
+        sums = np.add.reduceat(own, edges[edges < len(own)])[::2]
+        return np.asarray(1 - np.square(sums / np.diff(pieces[rows])).sum(axis=1))
+
+    spread = in_blocks(spread_of, len(pieces), vectors, context).clip(1e-3)
     return np.asarray(spread / np.median(spread))
 
 
 def _background(edges: Ints, score: Reals, pieces: int) -> float:
     """Gives the median piece's score with its BACKGROUND_RANK-th best candidate. It grows with the
     corpus, as wrong neighbours come nearer."""
-    ends, scores = edges.ravel(), np.repeat(score, 2)
-    order = np.lexsort((-scores, ends))
-    counts = np.bincount(ends, minlength=pieces)
+    counts = np.bincount(edges.ravel(), minlength=pieces)
+    # A score lies within a few units of zero, so one sort orders by piece and then by score.
+    keys = (edges * 64.0 - score[:, None]).ravel()
+    keys.sort()
     places = offsets_of(counts)[:-1][counts >= BACKGROUND_RANK] + BACKGROUND_RANK - 1
-    return float(np.median(scores[order[places]])) if len(places) else 0.0
+    return (
+        float(np.median(np.flatnonzero(counts >= BACKGROUND_RANK) * 64.0 - keys[places]))
+        if len(places)
+        else 0.0
+    )
 
 
-def _align(shared: tuple[GainDtw, Ints, Ints], first: int, _: Context) -> Arrays:
-    dtw, pieces, edges = shared
-    return {"gain": dtw.align_whole(pieces[edges[first : first + PAIRS_PER_BLOCK]])}
+def _align(shared: tuple[Floats, Floats, Ints, Ints], first: int, _: Context) -> Arrays:
+    """Only the block's own pieces are read, since all the frames may not fit in memory."""
+    vectors, thresholds, pieces, edges = shared
+    used, local = np.unique(edges[first : first + PAIRS_PER_BLOCK], return_inverse=True)
+    if not len(used):
+        return {"gain": np.zeros(0)}
+    lengths = np.diff(pieces[used])[:, 0]
+    rows, ends = ranges(pieces[used, 0], lengths), offsets_of(lengths)
+    dtw = GainDtw(vectors.take(rows, axis=0), thresholds[rows])
+    release(vectors)
+    return {"gain": dtw.align_whole(np.column_stack([ends[:-1], ends[1:]])[local.reshape(-1, 2)])}
 
 
 def _least_score(edges: Ints, score: Reals, voices: Ints, scoring: Scoring) -> float:
@@ -90,22 +126,26 @@ def _least_score(edges: Ints, score: Reals, voices: Ints, scoring: Scoring) -> f
 
 
 def link_pieces(
-    space: Space, pieces: Ints, images: Images, scoring: Scoring, context: Context
+    space: Space, pieces: Ints, carried: Ints, scoring: Scoring, context: Context
 ) -> tuple[Ints, Reals, Reals]:
     """Gives the links that score what the corpus asks for, as pairs of pieces,
     distortions and similarities. A distortion is one less the mean gain."""
     if len(pieces) < 2:
         return np.zeros((0, 2), np.int64), np.zeros(0), np.zeros(0)
     voices = space.frames.speakers[space.frames.utterance_of(pieces[:, 0])]
-    edges = _candidates(space, pieces, voices, images, context)
-    shared, firsts = (space.dtw(0), pieces, edges), range(0, len(edges) + 1, PAIRS_PER_BLOCK)
+    edges = _candidates(space, pieces, voices, carried, context)
+    edges = edges[np.argsort(edges[:, 0] // PIECES_PER_TILE, kind="stable")]
+    shared, firsts = (
+        (space.vectors, space.thresholds, pieces, edges),
+        range(0, len(edges) + 1, PAIRS_PER_BLOCK),
+    )
     gain = np.concatenate(
         [part["gain"] for part in context.blocks("links", _align, shared, firsts)]
     )
     edges, gain = edges[np.isfinite(gain)], gain[np.isfinite(gain)]
     seconds = np.diff(pieces)[edges, 0].mean(axis=1) * space.frames.step
     score = gain * (seconds / UNIT_LENGTH) ** scoring.length_power
-    score *= _variety(space.vectors, pieces)[edges].mean(axis=1) ** scoring.variety_power
+    score *= _variety(space.vectors, pieces, context)[edges].mean(axis=1) ** scoring.variety_power
     least, best = _least_score(edges, score, voices, scoring), np.full(len(pieces), -1.0)
     for end in edges.T:
         np.maximum.at(best, end, score)

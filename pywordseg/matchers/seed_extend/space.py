@@ -1,5 +1,8 @@
 """The space in which frames are compared: unit vectors, each with a threshold of its own."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from ... import _core
@@ -35,6 +38,14 @@ class Space:
             max=HIGHEST_THRESHOLD
         )
         self.thresholds: Floats = np.where(ignored, IGNORED_THRESHOLD, thresholds)
+
+    def part(self, first: int, end: int) -> Self:
+        """Gives a range of the utterances, without a copy."""
+        own, rows = copy(self), slice(*self.frames.offsets[[first, end]])
+        own.frames = self.frames.select(np.arange(first, end))
+        own.vectors, own.ignored = self.vectors[rows], self.ignored[rows]
+        own.thresholds = self.thresholds[rows]
+        return own
 
     def dtw(self, margin: float) -> GainDtw:
         return GainDtw(self.vectors, self.thresholds + np.float32(margin))
