@@ -1,5 +1,20 @@
 cmake_minimum_required(VERSION 3.20)
+
+string(CONCAT NEEDS_GCC
+  "pywordseg needs GCC to build on Windows, since Microsoft's compiler has no vector types. Install a "
+  "wheel, or put MinGW-w64's g++ on the PATH (MSYS2 has it) and set CMAKE_GENERATOR=Ninja.")
+# Without any compiler, project() would stop with a message about nmake.
+if(CMAKE_HOST_WIN32 AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER NAMES g++ clang++)
+  if(NOT CMAKE_CXX_COMPILER OR CMAKE_GENERATOR MATCHES "Visual Studio|NMake")
+    message(FATAL_ERROR "${NEEDS_GCC}")
+  endif()
+endif()
 project(pywordseg LANGUAGES CXX)
+
+if(MSVC)
+  message(FATAL_ERROR "${NEEDS_GCC}")
+endif()
 
 option(PYWORDSEG_WERROR "Treat warnings as errors" OFF)
 option(PYWORDSEG_TESTS "Build the driver that the kernel tests can run through" OFF)
@@ -11,6 +26,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 include_directories(cpp)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PYWORDSEG_WERROR}>:-Werror>)
+
+if(MINGW)
+  # MinGW's GCC does not align the stack for AVX. A static module needs no DLL but Python's.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+  add_link_options(-static)
+endif()
 
 add_library(core STATIC
   cpp/dtw/fragments.cpp

@@ -9,7 +9,7 @@ PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: demo test install lint format bench test-slow test-pretrained test-debug test-plugins test-sanitized test-neon clean
+.PHONY: wheels test-wheels test-windows demo test install lint format bench test-slow test-pretrained test-debug test-plugins test-sanitized test-neon clean
 
 demo: install
 	$(BIN)/pywordseg run --out runs/demo --force
@@ -85,6 +85,19 @@ test-neon: install
 	cmake --build build/neon --parallel 2
 	PYWORDSEG_DRIVERS='qemu-aarch64 -L /usr/aarch64-linux-gnu build/neon/kernel_driver' \
 	  $(BIN)/pytest $(KERNEL_TESTS)
+
+# These need micromamba, and Debian's wine, wine64 and g++-mingw-w64-x86-64-posix.
+wheels:
+	scripts/build_wheels.sh $(PYTHON)
+
+test-wheels: wheels
+	scripts/try_wheels.sh $(PYTHON)
+
+WINDOWS := scripts/windows_python.sh build/windows
+test-windows: test-wheels
+	$(PYTHON) -m pip install --quiet --upgrade --target build/windows/python/Lib/site-packages \
+	  --platform win_amd64 --python-version 3.11 --only-binary=:all: $$(ls dist/*win_amd64.whl)'[test,dask]' colorama
+	$(WINDOWS) -P -m pytest $(PARALLEL) -m 'not (model or slow or posix or browser)'
 
 clean:
 	rm -rf build $(VENV)

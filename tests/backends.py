@@ -68,7 +68,7 @@ def _backends():
     found = {name: partial(InProcess, name) for name in _core.instruction_sets()}
     for k, command in enumerate(filter(None, os.environ.get("PYWORDSEG_DRIVERS", "").split(";"))):
         process = subprocess.Popen(
-            shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
         )
         atexit.register(process.communicate)
         names = process.stdout.readline().split()

@@ -51,7 +51,7 @@ def cli(tmp_path):
         done = subprocess.run(
             [sys.executable, "-m", "pywordseg", *map(str, arguments)],
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             cwd=tmp_path,
             env=os.environ | (env or {}),
         )
@@ -60,6 +60,13 @@ def cli(tmp_path):
         return done
 
     return call
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
 
 
 def pytest_sessionfinish(session):

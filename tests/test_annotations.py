@@ -116,7 +116,7 @@ def test_every_form_of_textgrid(folder, form):
     if form in ("long", "binary"):
         parselmouth.read(str(path)).save(str(path), "TEXT" if form == "long" else "BINARY")
     else:
-        write(path, path.read_text().replace("\n", "\r\n"), form)
+        write(path, path.read_text("utf-8").replace("\n", "\r\n"), form)
     assert turns_of(folder) == turns
 
 
@@ -283,7 +283,7 @@ def test_every_problem_is_listed_at_once_and_can_be_skipped(cli, folder):
     for output in (cli("run", folder, status=2).stderr, cli("check", folder, status=2).stdout):
         assert all(name in output for name in named)
     cli("run", folder, "--skip-bad", "--out", folder / "run")
-    record = json.loads((folder / "run" / "run.json").read_text())
+    record = json.loads((folder / "run" / "run.json").read_text("utf-8"))
     assert [each["path"][-6:] for each in record["skipped"]] == ["/b.wav", "/c.wav", "d.flac"]
     assert all(name in "".join(record["problems"]) for name in named)
     listed = json.loads(cli("check", folder, "--skip-bad", "--json").stdout)

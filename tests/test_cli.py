@@ -15,7 +15,7 @@ def test_the_commands_on_the_demo(cli, tmp_path):
     done = cli("run")
     assert "synthetic" in done.stderr
     assert "elephant" in done.stdout
-    scores = json.loads((tmp_path / "runs/demo/scores.json").read_text())
+    scores = json.loads((tmp_path / "runs/demo/scores.json").read_text("utf-8"))
     assert json.loads(cli("evaluate", "runs/demo", "--gold", DEMO, "--json").stdout) == scores
     assert "coverage" in cli("evaluate", "runs/demo/clusters.class", "--gold", DEMO).stdout
     assert "purity" in cli("show", "runs/demo").stdout
@@ -65,7 +65,7 @@ def test_names_stay_text(cli, tmp_path):
     write_audio(tmp_path / "[bold]@ann" / f"{name}.wav", demo_speech(60))
     assert name in cli("run", "[bold]@ann", "--out", "run").stdout
     assert "[bold]@ann" in cli("show", "run", 1).stdout
-    assert f",'{name}," in (tmp_path / "run/clusters.csv").read_text()
+    assert f",'{name}," in (tmp_path / "run/clusters.csv").read_text("utf-8")
 
 
 def test_the_instruction_set_can_be_forced(cli):
@@ -76,7 +76,7 @@ def test_the_instruction_set_can_be_forced(cli):
 @pytest.mark.parametrize("argument", ["--help", "plugins"])
 def test_help_and_listing_import_nothing_heavy(argument):
     command = [sys.executable, "-X", "importtime", "-m", "pywordseg", argument]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imports = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
     assert "click" in imports
     assert "numpy" not in imports
     assert "pydantic" not in imports

@@ -124,7 +124,7 @@ def test_a_worker_is_killed_mid_run(cluster, cli, tmp_path):
     assert not killer.is_alive()
     assert len(cluster.client.nthreads()) == 1
     wanted = format_clusters(pywordseg.run(DEMO).lexicon)
-    assert (tmp_path / "run/clusters.csv").read_text() == wanted
+    assert (tmp_path / "run/clusters.csv").read_text("utf-8") == wanted
 
 
 def test_tagging_goes_out_by_recording(cluster, monkeypatch, tmp_path):

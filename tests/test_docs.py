@@ -19,7 +19,7 @@ PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)[1]
 
 
 def test_the_python_example(tmp_path, monkeypatch, capsys):
@@ -72,28 +72,32 @@ def test_the_shell_examples(cli, tmp_path):
     write_audio(tmp_path / "ball.wav", demo_speech(60)[8000:16_000])
     for name in ("speech.txt", "new.txt"):
         shutil.copy(Path(__file__).parent / "format-1/phones.txt", tmp_path / name)
-    blocks = (re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL) for page in PAGES)
+    blocks = (re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in PAGES)
     lines = [line for own in blocks for block in own for line in block.splitlines()]
     commands = [line for line in lines if line.startswith("pywordseg ")]
     assert len(commands) > 10
     for line in commands:
         command = f"{shlex.quote(sys.executable)} -m {line}"
-        done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+        done = subprocess.run(
+            command, shell=True, cwd=tmp_path, capture_output=True, encoding="utf-8"
+        )
         assert done.returncode == 0, (line, done.stderr)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page
         assert target.exists(), name
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+        headings = (
+            re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE) if anchor else []
+        )
         slugs = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
         assert not anchor or anchor in slugs, anchor
 
 
 def test_the_architecture_page_names_every_folder_and_real_files():
-    named = re.findall(r"`([\w/-]+(?:\.pyi?|/))`", (DOCS / "architecture.md").read_text())
+    named = re.findall(r"`([\w/-]+(?:\.pyi?|/))`", (DOCS / "architecture.md").read_text("utf-8"))
     homes = [DOCS.parent / folder for folder in ("", "pywordseg", "cpp")]
     assert [name for name in named if not any((home / name).exists() for home in homes)] == []
     assert {f"{file.parent.name}/" for file in homes[1].glob("*/__init__.py")} <= set(named)

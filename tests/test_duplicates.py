@@ -56,7 +56,9 @@ def test_copies_that_are_annotated_in_different_places_keep_both(tmp_path):
 
 
 def test_a_copy_with_gold_of_its_own_is_left_out_of_the_scores(tmp_path):
-    lines = [line for line in (DEMO / "gold.wrd").read_text().splitlines(True) if "3-toys" in line]
+    lines = [
+        line for line in (DEMO / "gold.wrd").read_text("utf-8").splitlines(True) if "3-toys" in line
+    ]
     for name in "ab":
         write_audio(tmp_path / f"{name}.wav", SPEECH)
         write(tmp_path / f"{name}.wrd", "".join(lines).replace("3-toys", name))

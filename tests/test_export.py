@@ -70,7 +70,7 @@ def test_textgrid_audacity_csv_and_class(run, tmp_path):
         for form in ("textgrid", "audacity", "csv", "class")
     )
     assert praat_rows(grid) == expected(run)
-    lines = [line.split("\t") for line in track.read_text().splitlines()]
+    lines = [line.split("\t") for line in track.read_text("utf-8").splitlines()]
     assert [(float(a), float(b), label) for a, b, label in lines] == expected(run)
     assert next(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))["label"] == f"'{LABEL}"
     assert read_class_file(classes).start.tolist() == run.lexicon.start[1:].tolist()
@@ -107,19 +107,21 @@ def test_no_file_of_the_users_is_written_over(run, tmp_path):
     write(path, "edited in Praat")
     with pytest.raises(OutputError, match="changed since"):
         pywordseg.export(run, "textgrid", tmp_path)
-    assert path.read_text() == "edited in Praat"
+    assert path.read_text("utf-8") == "edited in Praat"
 
 
 def test_an_eaf_holds_no_absolute_path(run, tmp_path):
-    assert str(tmp_path.parent) not in pywordseg.export(run, "eaf", tmp_path / "out")[0].read_text()
+    assert str(tmp_path.parent) not in pywordseg.export(run, "eaf", tmp_path / "out")[0].read_text(
+        "utf-8"
+    )
     far = pywordseg.export(pywordseg.run(DEMO / "3-toys.ogg"), "eaf", tmp_path / "far")[0]
-    assert str(DEMO) not in far.read_text()
+    assert str(DEMO) not in far.read_text("utf-8")
 
 
 def test_a_class_file_has_three_fields_and_scores_as_its_run(run, tmp_path):
-    lines = (run.folder / "clusters.class").read_text().splitlines()
+    lines = (run.folder / "clusters.class").read_text("utf-8").splitlines()
     assert {len(line.split(" ")) for line in lines if line[:3] == "día"} == {3}
-    words = [w for w in (DEMO / "gold.wrd").read_text().splitlines(True) if "3-toys" in w]
+    words = [w for w in (DEMO / "gold.wrd").read_text("utf-8").splitlines(True) if "3-toys" in w]
     gold = write(tmp_path / "gold.wrd", "".join(words).replace("3-toys", "día 1"))
     by_file, by_run = (
         pywordseg.evaluate(s, gold)["words"] for s in (run.folder / "clusters.class", run)
@@ -151,7 +153,7 @@ def test_a_word_list_has_a_row_a_word(glossed):
         f'"\'=../""ɓá"" <&> $(x)","\'-PL, ball",#1,{size},1,día 1,{start},{end},1',
         "ko,,,1,,last week,1.0,2.0,",
     ]
-    assert "cluster 2," in pywordseg.export(glossed, "wordlist", "out")[0].read_text()
+    assert "cluster 2," in pywordseg.export(glossed, "wordlist", "out")[0].read_text("utf-8")
 
 
 def test_lift_has_a_sound_for_each_entry(glossed):
@@ -172,7 +174,7 @@ def test_cldf_is_valid(glossed):
     assert dataset.validate()
     first = dataset.objects("FormTable")[0]
     assert (first.cldf.form, first.parameter.cldf.name) == (LABEL, "-PL, ball")
-    assert "\n=" not in Path("out/forms.csv").read_text().replace(",", "\n").replace('"', "")
+    assert "\n=" not in Path("out/forms.csv").read_text("utf-8").replace(",", "\n").replace('"', "")
 
 
 def test_tiers_go_into_a_copy_of_the_users_textgrid(run):
@@ -197,7 +199,7 @@ def test_tiers_go_into_a_copy_of_the_users_eaf(run):
     text = eaf_of([(1, 2.5, "Ann")], media, '<TIME_SLOT TIME_SLOT_ID="ts7"/>', "<!-- mine -->")
     theirs = write(Path("mine/session.eaf"), text)
     [copy] = pywordseg.export(run, "eaf", "deep/out", into="mine")
-    assert "<!-- mine -->" in copy.read_text()
+    assert "<!-- mine -->" in copy.read_text("utf-8")
     old, new = (ElementTree.parse(path).getroot() for path in (theirs, copy))
     assert (copy.parent / new.find(".//MEDIA_DESCRIPTOR").get("RELATIVE_MEDIA_URL")).is_file()
     for tag, key in (("TIME_SLOT", "TIME_SLOT_ID"), ("ALIGNABLE_ANNOTATION", "ANNOTATION_ID")):

@@ -76,7 +76,7 @@ def test_tables_mark_the_best_and_fit_on_paper(visit):
     ]
     for name, content in sweep_page.files(result):
         Path(name).write_bytes(content)
-    assert "$my$ corpus, seed=3" in Path("ned-coverage.svg").read_text()
+    assert "$my$ corpus, seed=3" in Path("ned-coverage.svg").read_text("utf-8")
     page = visit(Path("sweep.html"))
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 400, "height": 900})
@@ -86,13 +86,15 @@ def test_tables_mark_the_best_and_fit_on_paper(visit):
 def test_files_say_what_made_them_and_tables_need_no_matplotlib(monkeypatch, caplog):
     pywordseg.classes(PHONES, classes=3, out="with")
     assert [len(list(Path("with").glob(f"*.{form}"))) for form in ("svg", "pdf")] == [6, 6]
-    assert "format-1/phones.txt, components=4, classes=3" in Path(
-        "with/scree.svg"
-    ).read_text().replace("\n", " ")
+    assert "format-1/phones.txt, components=4, classes=3" in Path("with/scree.svg").read_text(
+        "utf-8"
+    ).replace("\n", " ")
     monkeypatch.setattr("pywordseg.plots.find_spec", lambda name: None)
     pywordseg.classes(PHONES, out="without")
     assert not list(Path("without").glob("*.svg"))
-    assert json.loads(Path("without/about.json").read_text())["corpus"] == ["format-1/phones.txt"]
+    assert json.loads(Path("without/about.json").read_text("utf-8"))["corpus"] == [
+        "format-1/phones.txt"
+    ]
     assert caplog.text.count("[plots]") == 1
     with pytest.raises(OptionError, match="3 gives consonants and vowels"):
         pywordseg.classes(PHONES, classes=2)

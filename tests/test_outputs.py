@@ -14,7 +14,7 @@ from pywordseg import InputError, OutputError
 
 SCENE, OTHER = DEMO / "3-toys.ogg", DEMO / "1-morning.ogg"
 STORED = Path(__file__).parent / "format-1"
-TEXTS = (STORED / "phones.txt").read_text(), "\n".join(["pataki", "kitupa", "tuku"] * 30)
+TEXTS = (STORED / "phones.txt").read_text("utf-8"), "\n".join(["pataki", "kitupa", "tuku"] * 30)
 
 
 @pytest.fixture(scope="module")
@@ -49,10 +49,11 @@ def test_only_force_replaces_another_inputs_files_and_nothing_replaces_edits(com
     edited = write(command(1, force=True), "my edits")
     with pytest.raises(OutputError, match="changed since"):
         command(1, force=True)
-    assert edited.read_text() == "my edits"
+    assert edited.read_text("utf-8") == "my edits"
 
 
 @pytest.mark.parametrize("call", ["fsync", "rename", "replace"])
+@pytest.mark.posix
 def test_a_command_that_was_killed_does_not_refuse_its_own_files(command, monkeypatch, call):
     if not (child := os.fork()):
         original = getattr(os, call)
@@ -77,7 +78,7 @@ def test_force_spares_edits_and_takes_stale_exports_away(tmp_path):
     edited = write(pywordseg.export(run, "textgrid", tmp_path / "textgrid")[0], "my edits")
     pywordseg.run(OTHER, out=tmp_path, force=True)
     assert not (tmp_path / "clips").exists()
-    assert edited.read_text() == "my edits"
+    assert edited.read_text("utf-8") == "my edits"
     write(tmp_path / "clusters.csv", "my edits")
     with pytest.raises(OutputError, match=r"clusters.csv, which was changed"):
         pywordseg.run(SCENE, out=tmp_path, force=True)
@@ -96,7 +97,7 @@ def test_force_replaces_a_format_1_run_unless_it_was_edited(tmp_path):
 def test_a_foreign_graph_or_a_damaged_manifest_is_named(tmp_path, stored, damage):
     folder = tmp_path / "run"
     shutil.copytree(STORED / "run", folder) if stored else pywordseg.run(SCENE, out=folder)
-    record = json.loads((folder / "run.json").read_text())
+    record = json.loads((folder / "run.json").read_text("utf-8"))
     if damage == "graph":
         shutil.copy(pywordseg.run(OTHER, out=tmp_path / "other").folder / "graph.npz", folder)
     else:

@@ -82,8 +82,8 @@ def test_a_folder_and_one_thread_give_the_same_clusters(stored, tmp_path, monkey
     monkeypatch.setattr(model, "_download", None)
     options = {"features.model": str(tmp_path)}
     run = pywordseg.run(DEMO, preset="pretrained", options=options, threads=1)
-    assert format_clusters(run.lexicon) == (stored / "clusters.csv").read_text()
-    assert file_hash(file) in (stored / "run.json").read_text()
+    assert format_clusters(run.lexicon) == (stored / "clusters.csv").read_text("utf-8")
+    assert file_hash(file) in (stored / "run.json").read_text("utf-8")
 
 
 @pytest.mark.model

@@ -26,6 +26,7 @@ def test_only_no_corpus_means_the_demo(tmp_path):
             pywordseg.run(nothing)
 
 
+@pytest.mark.posix
 def test_a_child_that_is_forked_after_a_run_can_run():
     script = f"""
 import os, signal, pywordseg

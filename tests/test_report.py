@@ -119,7 +119,9 @@ def test_a_report_holds_no_other_speakers_sound_and_none_that_was_rejected(tmp_p
     rows = list(run.lexicon.rows())
     mark = {"recording": "a", "start": rows[0][2], "end": rows[0][3], "rejected": True}
     write(run.folder / "labels.json", json.dumps({"format": 1, "fragments": [mark]}))
-    data = json.loads(re.search(r'json">(.*?)</script>', pywordseg.report(run).read_text())[1])
+    data = json.loads(
+        re.search(r'json">(.*?)</script>', pywordseg.report(run).read_text("utf-8"))[1]
+    )
     chunks = [soundfile.read(io.BytesIO(base64.b64decode(chunk)))[0] for chunk in data["chunks"]]
     sound = np.concatenate(chunks)
     power = np.abs(np.fft.rfft(sound)) ** 2

@@ -1,6 +1,5 @@
 """A stopped run goes on from what it finished, and ends as an unbroken one does."""
 
-import resource
 import signal
 import subprocess
 import sys
@@ -75,7 +74,7 @@ def test_a_run_goes_on_within_matching(tmp_path, monkeypatch, choices):
     monkeypatch.setattr(contracts, "extract_all", None)
     pywordseg.run(DEMO, out=tmp_path / "run", threads=1, **choices)
     assert rest.call_count == whole.call_count - done
-    assert (tmp_path / "run/clusters.csv").read_text() == wanted
+    assert (tmp_path / "run/clusters.csv").read_text("utf-8") == wanted
     assert not (tmp_path / "run" / WORK).exists()
 
 
@@ -88,10 +87,11 @@ def test_a_learner_that_forgets_goes_on_too(tmp_path, monkeypatch):
     assert list(resumed.lexicon.rows()) == list(whole.lexicon.rows())
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (9, -9)])
+@pytest.mark.posix
 def test_the_same_command_goes_on_after_a_signal(cli, tmp_path, number, status):
     command = [sys.executable, "-c", SIGNALLED, str(int(number)), "9", "run", DEMO]
-    stopped = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    stopped = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert stopped.returncode == status
     assert "Traceback" not in stopped.stderr
     kept = sorted((tmp_path / "runs/demo" / WORK).glob("*.npz"))
@@ -100,17 +100,20 @@ def test_the_same_command_goes_on_after_a_signal(cli, tmp_path, number, status):
     cli("run", DEMO, "--preset=online")
     assert (tmp_path / "runs/demo-2/clusters.csv").exists()
     cli("run", DEMO)
-    assert (tmp_path / "runs/demo/clusters.csv").read_text() == unbroken()
+    assert (tmp_path / "runs/demo/clusters.csv").read_text("utf-8") == unbroken()
 
 
+@pytest.mark.posix
 def test_the_same_command_goes_on_after_a_full_disk(cli, tmp_path):
+    import resource
+
     write_audio(tmp_path / "audio/1.wav", demo_speech(20))
     (tmp_path / "audio/2.ogg").symlink_to(DEMO / "4-story.ogg")
     failed = subprocess.run(
         [sys.executable, "-m", "pywordseg", "run", "audio", "--out", "run", "--threads", "1"],
         cwd=tmp_path,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000)),
     )
     assert failed.returncode == 2
@@ -118,7 +121,7 @@ def test_the_same_command_goes_on_after_a_full_disk(cli, tmp_path):
     assert len(list((tmp_path / "run" / WORK).glob("*.npz"))) == 1
     cli("run", "audio", "--out", "run")
     wanted = format_clusters(pywordseg.run(tmp_path / "audio").lexicon)
-    assert (tmp_path / "run/clusters.csv").read_text() == wanted
+    assert (tmp_path / "run/clusters.csv").read_text("utf-8") == wanted
 
 
 @pytest.mark.parametrize(
@@ -173,13 +176,13 @@ def test_of_two_runs_at_once_into_one_folder_one_is_refused(tmp_path):
     runs = [subprocess.Popen([*command, seed], stdout=subprocess.DEVNULL) for seed in "01"]
     statuses = [run.wait() for run in runs]
     assert sorted(statuses) == [0, 2]
-    assert (tmp_path / "clusters.csv").read_text() == unbroken(seed=statuses.index(0))
+    assert (tmp_path / "clusters.csv").read_text("utf-8") == unbroken(seed=statuses.index(0))
 
 
 def test_what_format_2_stored_still_opens():
     stored = Path(__file__).parent / "format-2/run"
     run = pywordseg.load_run(stored)
-    assert format_clusters(run.lexicon) == (stored / "clusters.csv").read_text()
+    assert format_clusters(run.lexicon) == (stored / "clusters.csv").read_text("utf-8")
     assert pywordseg.evaluate(run)["words"].items() >= run.scores["words"].items()
     # Its audio is gone, so only the frames that it kept can be searched.
     _, recording, start, end, _ = next(run.lexicon.rows())
@@ -190,11 +193,13 @@ def test_what_format_2_stored_still_opens():
 def test_what_format_1_stored_still_opens():
     stored = Path(__file__).parent / "format-1"
     run = pywordseg.load_run(stored / "run")
-    assert format_clusters(run.lexicon) == (stored / "run/clusters.csv").read_text()
+    assert format_clusters(run.lexicon) == (stored / "run/clusters.csv").read_text("utf-8")
     assert pywordseg.evaluate(run)["words"].items() >= run.scores["words"].items()
     first = pywordseg.show(run, labels=stored / "labels.json")[0]
     assert (first.label, first.size) == ("first", len(run.lexicon.clusters[1]) - 1)
     for name in ("classes", "lexicon"):
         parser = pywordseg.Parser(stored / f"{name}-model.json")
-        wanted = (stored / f"{name}-segmented.txt").read_text().splitlines()
-        assert list(parser.stream((stored / "phones.txt").read_text().splitlines())) == wanted
+        wanted = (stored / f"{name}-segmented.txt").read_text("utf-8").splitlines()
+        assert (
+            list(parser.stream((stored / "phones.txt").read_text("utf-8").splitlines())) == wanted
+        )

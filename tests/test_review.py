@@ -173,7 +173,7 @@ def test_a_newer_file_outranks_the_browser_and_nothing_of_it_is_dropped(visit, r
     assert page.input_value("#label") == "theirs"
     assert "'mine'" in page.inner_text("#notice")
     saved(page, run)
-    assert "last week" in (run / "labels.json").read_text()
+    assert "last week" in (run / "labels.json").read_text("utf-8")
     copy = shutil.copy(pywordseg.report(run, labels=[]), "copy.html")
     assert visit(Path(copy)).input_value("#label") == ""
 
@@ -276,9 +276,10 @@ def test_the_server_answers_its_own_page_alone(server, run):
     broken = write(run / "labels.json", "{ being edited")
     edits = {"version": "", "edits": {"words": [{"id": "a"}]}}
     assert status(f"{own}labels", "POST", json.dumps(edits)) == 400
-    assert broken.read_text() == "{ being edited"
+    assert broken.read_text("utf-8") == "{ being edited"
 
 
+@pytest.mark.browser
 def test_the_main_path_in_firefox(server, run, tmp_path):
     marionette = pytest.importorskip(
         "marionette_driver.marionette", reason="needs the browser extra"

@@ -21,7 +21,7 @@ PARTS = ("precision", "recall", "fscore")
 @pytest.mark.parametrize("corpus", ["ljspeech", "arctic-slt", "mboshi-kouarata"])
 def test_zrtools_gets_its_published_scores(shared, corpus):
     classes = shared / "baselines" / f"zrtools-{corpus}.class"
-    expected = json.loads(classes.with_suffix(".tde.json").read_text())
+    expected = json.loads(classes.with_suffix(".tde.json").read_text("utf-8"))
     scores = pywordseg.evaluate(classes, shared / "corpora" / corpus, evaluators=["zerospeech"])
     for name in ("ned", "coverage", "token", "type", "boundary", "grouping"):
         assert scores["zerospeech"][name] == pytest.approx(expected[name], abs=1e-3)

@@ -110,7 +110,7 @@ def test_a_saved_model_answers_line_by_line(cli, tmp_path, segmenter):
     whole = cli("segment", "t.txt", "--segmenter", segmenter, "--save-model", "m.json")
     command = [sys.executable, "-m", "pywordseg", "segment", "--model", tmp_path / "m.json"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(command, text=True, **pipes) as process:
+    with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
         for line, wanted in zip(FORMS["tagged"], whole.stdout.splitlines(), strict=True):
             print(line, file=process.stdin, flush=True)
             assert process.stdout.readline() == wanted + "\n"
@@ -197,7 +197,7 @@ def test_other_formats_are_not_taken_for_phones(text):
 
 
 def test_a_text_without_line_breaks(shared):
-    text = " ".join((shared / "transcripts/br-phono.txt").read_text().split())
+    text = " ".join((shared / "transcripts/br-phono.txt").read_text("utf-8").split())
     assert pywordseg.segment(text=text).scores["token"]["fscore"] > 0.7
 
 

@@ -118,10 +118,10 @@ def test_the_folder_holds_figures_tables_and_a_model(cli, tmp_path):
     text = syllables(onsets=(["<b>", "=x", "k"], "mnl"))
     (tmp_path / "t.txt").write_text(text)
     assert "<b>" in cli("classes", "t.txt", "--out", "o", "--format", "phones").stdout
-    page = (tmp_path / "o/classes.html").read_text()
+    page = (tmp_path / "o/classes.html").read_text("utf-8")
     assert page.count("<svg") == 6
     assert "<b>" not in page
-    assert "'=x" in dict(csv.reader((tmp_path / "o/classes.csv").read_text().splitlines()))
+    assert "'=x" in dict(csv.reader((tmp_path / "o/classes.csv").read_text("utf-8").splitlines()))
     applied = pywordseg.segment(tmp_path / "t.txt", model=tmp_path / "o")
     learned = pywordseg.segment(tmp_path / "t.txt", "class-automaton", format="phones")
     assert applied.utterances == learned.utterances

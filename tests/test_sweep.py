@@ -55,12 +55,12 @@ def test_the_papers_table_from_a_childes_folder(cli, tmp_path):
     command += ["--group-by=recording", "--set=matcher.window=all,2", "--shuffle", "--seeds=2"]
     printed = cli(*command, "--gold", DEMO / "gold.phn").stdout
     assert all(word in printed for word in ("c1/MOT", "f1/MOT", "overall", "±"))
-    rows = list(csv.DictReader((tmp_path / "table/sweep.csv").read_text().splitlines()))
-    stored = json.loads((tmp_path / "table/sweep.json").read_text())["rows"]
+    rows = list(csv.DictReader((tmp_path / "table/sweep.csv").read_text("utf-8").splitlines()))
+    stored = json.loads((tmp_path / "table/sweep.json").read_text("utf-8"))["rows"]
     key = "entropy-reduction.speakers.f1/MOT.per_phone"
     assert [float(row[key]) for row in rows] == [row["mean"][key] for row in stored]
     assert stored[1]["mean"][key] > stored[3]["mean"][key]  # words recur close together
-    assert (tmp_path / "table/sweep.html").read_text().count("<svg") == 2
+    assert (tmp_path / "table/sweep.html").read_text("utf-8").count("<svg") == 2
     assert "--force" in cli(*command, status=2).stderr
 
 
@@ -83,7 +83,7 @@ def test_a_bad_grid_is_refused_before_the_audio_is_looked_at(grid):
 @pytest.mark.parametrize("shape", [(-1,), (-1, 1)])
 def test_discrete_units_are_compared_with_mfccs(tmp_path, shape):
     """The units are the gold phones, under numbers that say nothing of their sounds."""
-    rows = [line.split() for line in (DEMO / "gold.phn").read_text().splitlines()]
+    rows = [line.split() for line in (DEMO / "gold.phn").read_text("utf-8").splitlines()]
     ids = {phone: k for k, phone in enumerate(sorted({row[3] for row in rows}))}
     units = np.zeros(round(soundfile.info(SCENE).duration / 0.02), np.int16)
     for _, start, end, phone in (row for row in rows if row[0] == SCENE.stem):

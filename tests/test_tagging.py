@@ -37,9 +37,11 @@ def test_names_reach_new_recordings_and_every_command(source, cli):
     confidences = [f.confidence for s in pywordseg.show("new") for f in s.fragments]
     assert 0.5 <= min(confidences) < max(confidences) <= 1
     [sheet] = pywordseg.export("new", "wordlist", "out")
-    assert {line.split(",")[0] for line in sheet.read_text().splitlines()[1:]} == sought.keys()
+    assert {
+        line.split(",")[0] for line in sheet.read_text("utf-8").splitlines()[1:]
+    } == sought.keys()
     assert pywordseg.report("new").exists()
-    assert len(json.loads(Path("new/labels.json").read_text())["tokens"]) > 4
+    assert len(json.loads(Path("new/labels.json").read_text("utf-8"))["tokens"]) > 4
     assert pywordseg.search("new:oliver", "new", top=1)[0].distortion < 0.3
     with pytest.raises(InputError, match=r"no word 'bal'.*oliver"):
         pywordseg.search("new:bal", "new")

@@ -80,7 +80,7 @@ def test_homophones_stay_apart_and_one_form_is_otherwise_one_word(made):
 def test_corrections_to_an_export_come_back(made, form):
     [path] = pywordseg.export(made, form, "out")
     first = pywordseg.show(made, 1)[0]
-    text = path.read_text()
+    text = path.read_text("utf-8")
     if form == "csv":
         own = first.fragments[0]
         text = f"recording;start;end;label\r\na;{own.start};{own.end};ɓá\r\n"
@@ -130,9 +130,11 @@ def test_text_comes_from_annotations_and_stays_out_of_a_report(tmp_path):
     run = pywordseg.run(audio, speakers="MOT", out="run")
     for fragment in pywordseg.show("run", 1)[0].fragments:
         assert fragment.text == f"private {int(fragment.start // 10 * 10)} ."
-    assert "secret" not in Path("run/texts.json").read_text()
-    assert "private 10" not in pywordseg.report(run, audio_minutes=0).read_text()
-    assert "private 10" in pywordseg.report(run, audio_minutes=0, with_text=True).read_text()
+    assert "secret" not in Path("run/texts.json").read_text("utf-8")
+    assert "private 10" not in pywordseg.report(run, audio_minutes=0).read_text("utf-8")
+    assert "private 10" in pywordseg.report(run, audio_minutes=0, with_encoding="utf-8").read_text(
+        "utf-8"
+    )
 
 
 def test_an_elan_translation_is_told_from_its_transcription(tmp_path):
@@ -164,7 +166,7 @@ def test_an_untouched_export_changes_nothing_and_a_respelling_keeps_its_gloss(ma
     )
     [path], before = pywordseg.export(run, "eaf", "late", labelled_only=True), pywordseg.show(run)
     assert pywordseg.show(run, labels=[own, "early", "late"]) == before
-    write(path, path.read_text().replace(">kaa<", ">kaá<"))
+    write(path, path.read_text("utf-8").replace(">kaa<", ">kaá<"))
     after = pywordseg.show(run, labels=[own, "late"])
     assert (after[0].label, after[0].gloss, after[0].size) == ("kaá", "not", before[0].size)
     assert pywordseg.show(pywordseg.cluster(run, out="again"), top=1)[0].label == "kaa"
@@ -173,7 +175,7 @@ def test_an_untouched_export_changes_nothing_and_a_respelling_keeps_its_gloss(ma
 def test_an_edge_that_is_moved_far_in_praat_replaces_the_old_one(made):
     [path], first = pywordseg.export(made, "textgrid", "out"), pywordseg.show(made, 1)[0]
     start, end = first.fragments[0].start, first.fragments[0].end
-    write(path, path.read_text().replace(f"= {end}\n", f"= {start + 0.0625}\n"))
+    write(path, path.read_text("utf-8").replace(f"= {end}\n", f"= {start + 0.0625}\n"))
     after = pywordseg.show(made, 1, labels=path)[0]
     assert (after.size, after.fragments[0].end) == (first.size, pytest.approx(start + 0.0625))
 
@@ -192,5 +194,7 @@ def test_a_report_holds_no_text_of_a_speaker_that_was_left_out(tmp_path):
     table = write(
         Path("t.csv"), "A title\nrecording,start,end,text\na,0,20,shown\na,20,30,secret\n"
     )
-    page = pywordseg.report(pywordseg.run(audio, speakers="MOT"), "r.html", text=table).read_text()
+    page = pywordseg.report(pywordseg.run(audio, speakers="MOT"), "r.html", text=table).read_text(
+        "utf-8"
+    )
     assert '"shown"' in page and "secret" not in page

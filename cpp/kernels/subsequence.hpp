@@ -28,14 +28,23 @@ void screen_ends(const BytePair& pair, Scratch& scratch, std::vector<Span>& out)
   std::int16_t *cost = state + kShortLanes, *next = cost + size, *const landed = next + size;
   std::fill_n(cost - 1, count, 0);
   ByteDistanceRows cells(pair.rows, pair.columns, scratch.cells);
+  Index first = 0, last = padded;
   for (Index i = 0; i < rows; ++i) {
-    // A path has passed a column for every two rows.
-    const Index first = i / 2 & -kShortLanes;
-    if (i % kTileRows == 0) cells.compute(i, 1, {first, padded});
+    if (i % kTileRows == 0) {
+      // A row adds two points at most, and a point wins back the bias at most.
+      const Shorts hopeless = shorts(2 * bias * (rows - i));
+      const auto is_dead = [&](Index j) { return !any(load<Shorts>(cost + j) < hopeless); };
+      while (i > 0 && first < last && is_dead(first)) first += kShortLanes;
+      while (i > 0 && first < last && is_dead(last - kShortLanes)) last -= kShortLanes;
+      if (first == last) return;
+      last = std::min(last + round_up_shorts(2 * kTileRows), padded);
+      cost[first - 1] = i > 0 ? kDearestPath : 0;
+      cells.compute(i, 1, {first, last});
+    }
     const std::uint16_t* const row = cells.row(i % kTileRows);
     const Cells cap = static_cast<std::uint16_t>(kDearestCell) + Cells{};
-    Shorts before = shorts(kDearestPath), least = before;
-    for (Index j = first; j < padded; j += kShortLanes) {
+    Shorts before = shorts(kDearestPath);
+    for (Index j = first; j < last; j += kShortLanes) {
       const Shorts d = Shorts(lesser(load<Cells>(row + j) >> shift, cap)) - shorts(bias);
       const Shorts corner = load<Shorts>(cost + j - 1), diagonal = d + corner;
       const Shorts turn =
@@ -43,14 +52,11 @@ void screen_ends(const BytePair& pair, Scratch& scratch, std::vector<Span>& out)
       const Shorts best = lesser(d + lesser(corner, turn), shorts(kDearestPath));
       store(landed + j, before = diagonal);
       store(next + j, best);
-      least = lesser(least, best);
     }
     std::swap(cost, next);
     cost[first - 1] = kDearestPath;
-    // A row adds two points at most, and a point wins back the bias at most.
-    if (!any(least < shorts(2 * bias * (rows - 1 - i)))) return;
   }
-  for (Index end = (rows - 1) / 2; end < count; ++end) {
+  for (Index end = std::max(first, (rows - 1) / 2); end < std::min(last, count); ++end) {
     if (cost[end] >= 0) continue;
     if (out.empty() || out.back().end != end) out.push_back({end, end});
     ++out.back().end;

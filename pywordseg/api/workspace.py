@@ -16,7 +16,7 @@ from ..parallel.progress import progress_bars
 from ..results import run
 from ..stages.settings import General, Settings
 from ..storage import ownership
-from ..storage.atomic import locked, writing_to
+from ..storage.atomic import LOCK, locked, writing_to
 from ..storage.checkpoints import Checkpoints
 from ..storage.checksums import digest
 from ..storage.memmap import reuse_memory
@@ -61,7 +61,7 @@ def working(
 def _was_stopped(folder: Path, purpose: str) -> bool:
     if not (folder / WORK / purpose).is_file():
         return False
-    if any(path.name not in (WORK, ownership.STAGING) for path in folder.iterdir()):
+    if any(path.name not in (WORK, ownership.STAGING, LOCK) for path in folder.iterdir()):
         return False
     with suppress(OutputError), locked(folder, wait=False):
         return True

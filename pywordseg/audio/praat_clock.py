@@ -9,6 +9,8 @@ import numpy as np
 import soxr
 
 from ..data import SAMPLE_RATE, Recording
+from ..errors import warn
+from ..formats.praat import MISSING, has_praat
 from . import decode
 
 # An encoder's delay and one frame come to under this many seconds, even at 8 kHz.
@@ -43,6 +45,9 @@ def _delay(path: Path, sound: object) -> float:
 def praat_clock(recording: Recording) -> PraatClock:
     path = recording.path
     if not (path and path.suffix.lower() == ".mp3"):
+        return PraatClock(0, recording.duration)
+    if not has_praat():
+        warn(f"TextGrid times for MP3 files may be off by tens of ms. To mend them {MISSING}")
         return PraatClock(0, recording.duration)
     import parselmouth
 

@@ -117,8 +117,11 @@ def _ogg_links(file: BinaryIO) -> list[_Slice]:
 
 
 def _checked(path: Path, stack: ExitStack) -> SoundFile | None:
-    # As bytes, a name that is not valid in the locale's encoding opens too.
-    sound, size = stack.enter_context(_Stream(os.fsencode(path))), path.stat().st_size
+    # As bytes, a name that is not valid in the locale's encoding opens too. Windows needs text.
+    name = (
+        str(path) if str(path).encode(errors="ignore").decode() == str(path) else os.fsencode(path)
+    )
+    sound, size = stack.enter_context(_Stream(name)), path.stat().st_size
     if sound.format == "MP3" or (sound.format == "FLAC" and not 0 < sound.frames < MOST_FRAMES):
         return None
     if sound.format == "FLAC":

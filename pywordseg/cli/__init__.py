@@ -54,8 +54,10 @@ def main() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     # Importing makes many objects that live to the end, and the collector would walk them often.
     gc.set_threshold(100_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A pipe on Windows has a code page that lacks most of IPA.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("pywordseg")
     log.addHandler(_StandardError())
     log.setLevel(logging.INFO)

@@ -1,6 +1,8 @@
 """Prints results. Markup is off throughout, so users' names and labels stay text."""
 
 import json
+import os
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
@@ -180,6 +182,13 @@ def _counted(counts: Mapping[str, float], noun: str) -> str:
     return f"1 {noun}" if counts[f"{noun}s"] == 1 else f"{counts[f'{noun}s']} {noun}s"
 
 
+def _quoted(word: str) -> str:
+    """Windows' shells do not take single quotes."""
+    if os.name == "nt":
+        return word if re.fullmatch(r"[\w\\.:-]+", word) else f'"{word}"'
+    return shlex.quote(word)
+
+
 def print_run(run: "pywordseg.Run", as_json: bool) -> None:
     counts = run.counts
     if as_json:
@@ -196,7 +205,7 @@ def print_run(run: "pywordseg.Run", as_json: bool) -> None:
         f"{counts['speech_seconds'] / 60:.1f} minutes of speech in "
         f"{_counted(counts, 'utterance')}. "
         f"{rest if run.token_confidence is None else ''}\n"
-        f"Saved in {run.folder}. To hear them: pywordseg review {shlex.quote(str(run.folder))}"
+        f"Saved in {run.folder}. To hear them: pywordseg review {_quoted(str(run.folder))}"
     )
 
 

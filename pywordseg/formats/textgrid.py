@@ -10,8 +10,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from .document import Document, Interval, TierHeader
+from .praat import MISSING, has_praat
 from .text import BadLine, clean_name, is_number, parse_span, reading
 from .tiers import layered
 
@@ -52,6 +53,8 @@ def _text(path: Path) -> str:
 
 
 def _from_binary(path: Path) -> bytes:
+    if not has_praat():
+        raise InputError(f"save this binary file as text. To read it as it is {MISSING}", path)
     import parselmouth
 
     with tempfile.TemporaryDirectory() as folder:
@@ -67,6 +70,9 @@ def _spelled(text: str) -> str:
     """Gives a label on one line, with Praat's backslash trigraphs as the letters that they mean."""
     text = " ".join(text.replace('""', '"').split())
     if "\\" in text:
+        if not has_praat():
+            warn(f"'{text}' keeps its backslashes. To read them as letters {MISSING}")
+            return clean_name(text)
         from parselmouth import praat
 
         script = "form x\nsentence text\nendform\ntext$ = backslashTrigraphsToUnicode$ (text$)"

@@ -1,14 +1,18 @@
 """Writes files whole or not at all, and keeps two writers out of one folder."""
 
-import fcntl
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+import portalocker
+
 from ..errors import OutputError
 
+LOCK = ".pywordseg-lock"
+POLL_SECONDS = 0.05
 _held: ContextVar[frozenset[Path]] = ContextVar("locked folders", default=frozenset())
 
 
@@ -43,20 +47,22 @@ def locked(folder: Path, wait: bool) -> Iterator[None]:
     if folder.resolve() in _held.get():
         yield
         return
+    lock = portalocker.TemporaryFileLock(
+        folder / LOCK, timeout=math.inf, check_interval=POLL_SECONDS, fail_when_locked=not wait
+    )
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        handle = os.open(folder, os.O_RDONLY)
-    token = _held.set(_held.get() | {folder.resolve()})
-    try:
         try:
-            fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
+            lock.acquire()
+        except portalocker.AlreadyLocked:
             raise OutputError(
                 f"Another run is writing to {folder}. Choose another --out."
             ) from None
-        except OSError:
+        except portalocker.LockException:
             pass  # Some network file systems have no locks.
+    token = _held.set(_held.get() | {folder.resolve()})
+    try:
         yield
     finally:
         _held.reset(token)
-        os.close(handle)
+        lock.release()

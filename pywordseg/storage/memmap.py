@@ -57,7 +57,8 @@ def release(array: NDArray[Any]) -> None:
     base: Any = array
     while isinstance(base, np.ndarray) and getattr(base, "mode", "r") == "r":
         base = base.base
-    if isinstance(base, mmap.mmap):
+    # Windows has no such call, and takes the pages back by itself when it needs them.
+    if isinstance(base, mmap.mmap) and hasattr(base, "madvise"):
         base.madvise(mmap.MADV_DONTNEED)
 
 
