@@ -49,7 +49,11 @@ add_library(core STATIC
   cpp/signal/filters.cpp)
 
 find_package(OpenMP)
-if(OpenMP_CXX_FOUND)
+if(OpenMP_CXX_FOUND AND MINGW)
+  # CMake would name the import library, whatever -static says.
+  target_compile_options(core PUBLIC -fopenmp)
+  target_link_options(core PUBLIC -fopenmp)
+elseif(OpenMP_CXX_FOUND)
   target_link_libraries(core PUBLIC OpenMP::OpenMP_CXX)
 endif()
 

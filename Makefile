@@ -95,7 +95,7 @@ test-wheels: wheels
 
 WINDOWS := scripts/windows_python.sh build/windows
 test-windows: test-wheels
-	$(PYTHON) -m pip install --quiet --upgrade --target build/windows/python/Lib/site-packages \
+	$(PYTHON) -m pip install --quiet --upgrade --no-compile --target build/windows/python/Lib/site-packages \
 	  --platform win_amd64 --python-version 3.11 --only-binary=:all: $$(ls dist/*win_amd64.whl)'[test,dask]' colorama
 	$(WINDOWS) -P -m pytest $(PARALLEL) -m 'not (model or slow or posix or browser)'
 

@@ -28,6 +28,9 @@ BLUR_FRAMES = 1.5
 SAME_SHAPE = 0.7
 TABLES, BITS, NEIGHBOURS = 4, 20, 2
 SAME_LAG = 0.015
+# In a recording of under this many seconds, one peak may be all that a copy shares. In a longer
+# one, fewer than so many peaks are often chance or a retake, and one of them is probed first.
+LONGEST_CLIP, MANY_PEAKS, PROBE_RESIDUAL = 30.0, 20, 0.6
 # Copied sound is looked for this many seconds around the peaks, in blocks of this many seconds.
 SURROUNDINGS, BLOCK = 10.0, 0.25
 # A block is a copy if the original leaves under this share of its power unexplained. A codec
@@ -54,6 +57,8 @@ class _Candidate(NamedTuple):
     """The original's time less the copy's."""
     utterances: list[int]
     """The copy's."""
+    probe: float | None
+    """A time in the copy whose sound must be the same, or the rest is not worth decoding."""
 
 
 def _peaks(envelopes: Sequence[Floats]) -> tuple[Ints, Reals, Floats]:
@@ -109,13 +114,19 @@ def _candidates(corpus: Corpus, envelopes: Sequence[Floats], rank: Ints) -> Iter
         lag, found = float(np.median(lags[group])), np.sort(times[peaks[group, 1]])
         durations = corpus.recordings[original].duration, corpus.recordings[copy].duration
         shared = min(durations[0] - lag, durations[1]) - max(-lag, 0)
-        if len(group) < 3 and shared < WHOLE_RECORDING * min(durations):
+        is_short = min(durations) < LONGEST_CLIP
+        if len(group) < 3 and not (is_short and shared >= WHOLE_RECORDING * min(durations)):
             continue
+        surest = float(times[peaks[group[len(group) // 2], 1]])
         own = np.arange(firsts[copy], firsts[copy + 1])
         first = np.searchsorted(found, table[own, 2] - SURROUNDINGS)
         near = np.searchsorted(found, table[own, 3] + SURROUNDINGS) > first
         yield _Candidate(
-            original, own_channel, lag, own[near & (channel[own] == copy_channel)].tolist()
+            original,
+            own_channel,
+            lag,
+            own[near & (channel[own] == copy_channel)].tolist(),
+            None if is_short or len(group) >= MANY_PEAKS else surest,
         )
 
 
@@ -178,6 +189,13 @@ def _verify(corpus: Corpus, candidate: _Candidate, speech: Reals) -> Copy:
     utterances = [corpus.utterances[k] for k in candidate.utterances]
     recording, lag = utterances[0].recording, candidate.lag
     paths = [corpus.recordings[k].path or Path() for k in (recording, candidate.original)]
+    if (time := candidate.probe) is not None:
+        sides = zip(
+            paths, (utterances[0].channel, candidate.channel), (time, time + lag), strict=True
+        )
+        probed = (next(_padded(p, c, [(t - 1.5 * BLOCK, t + 1.5 * BLOCK)])) for p, c, t in sides)
+        if _compare(*probed).residual[0] > PROBE_RESIDUAL:
+            return Copy(recording, [], candidate.original)
     counts = [int(np.ceil((u.end - u.start) / BLOCK)) for u in utterances]
     spans = [
         (u.start - BLOCK, u.start + (n + 1) * BLOCK)
@@ -218,7 +236,7 @@ def find_copies(
     candidates = [each for each in _candidates(corpus, envelopes, rank) if each.utterances]
     copies = []
     verified = context.map(lambda candidate: _verify(corpus, candidate, speech), candidates)
-    for (*_, lag, _), copy in zip(candidates, verified, strict=True):
+    for (_, _, lag, *_), copy in zip(candidates, verified, strict=True):
         own, original = recordings[copy.recording], recordings[copy.original]
         is_whole = abs(own.duration - original.duration) < 1 and abs(lag) < 1 and copy.spans
         if is_whole and own.id not in annotated and original.id in annotated:
