@@ -67,11 +67,11 @@ test-plugins:
 CONFIGURE := cmake -S . -DCMAKE_BUILD_TYPE=Release -DPYWORDSEG_WERROR=ON
 
 bench:
-	$(MAKE) install EXTRAS=test,bench
-	$(CONFIGURE) -B build/bench -DPYWORDSEG_BENCHMARKS=ON
-	cmake --build build/bench --parallel
-	$(BIN)/python benchmarks/kernels.py build/bench/kernel_benchmarks $(CORPUS)
-	$(BIN)/python benchmarks/runs.py $(CORPUS)
+	@$(MAKE) --silent install EXTRAS=test,bench,pretrained
+	@$(CONFIGURE) -B build/bench -DPYWORDSEG_BENCHMARKS=ON >/dev/null
+	@cmake --build build/bench --parallel >/dev/null
+	@$(BIN)/python benchmarks/kernels.py build/bench/kernel_benchmarks $(CORPUS)
+	@$(BIN)/python benchmarks/runs.py $(CORPUS)
 
 test-sanitized: install
 	$(CONFIGURE) -B build/sanitized -DPYWORDSEG_TESTS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1 \

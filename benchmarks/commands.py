@@ -15,9 +15,9 @@ from runs import cost
 
 import pywordseg
 
-PRESETS = ("default", "mcinnes-goldwater", "online", "park-glass")
-# The exhaustive preset is left out from this many seconds of audio.
-LONG = 1.5 * 3600
+PRESETS = ("default", "mcinnes-goldwater", "online", "pretrained", "park-glass")
+# The two slowest presets are left out from this many seconds of audio.
+LONG = 1800
 
 
 def jobs(corpus, folder):
@@ -26,7 +26,7 @@ def jobs(corpus, folder):
     found = pywordseg.check(corpus).corpus
     query = f"{found.recordings[0].id}:1.0-1.5"
     yield "check", ["check", corpus], lambda: pywordseg.check(corpus)
-    for preset in PRESETS[: -1 if found.speech_seconds > LONG else None]:
+    for preset in PRESETS[: -2 if found.speech_seconds > LONG else None]:
         yield (
             f"run --preset {preset}",
             ["run", corpus, "--preset", preset, "--out", folder / preset],
@@ -35,13 +35,20 @@ def jobs(corpus, folder):
     yield "cluster", ["cluster", run], lambda: pywordseg.cluster(run, out=out)
     yield "show", ["show", run], lambda: pywordseg.show(run)
     yield "report", ["report", run], lambda: pywordseg.report(run)
-    for form in ("csv", "textgrid", "clips"):
+    for form in ("csv", "textgrid", "lift", "clips"):
         yield (
             f"export --format {form}",
             ["export", run, "--format", form],
             lambda form=form: pywordseg.export(run, form, out),
         )
+    yield "measures", ["measures", run], lambda: pywordseg.measures(run)
     yield "search", ["search", query, corpus], lambda: pywordseg.search(query, corpus)
+    yield "search, in the run", ["search", query, run], lambda: pywordseg.search(query, run)
+    yield (
+        "tag, all clusters",
+        ["tag", run, "--out", folder / "tagged"],
+        lambda: pywordseg.tag(run, out=out),
+    )
     yield (
         "sweep, two clusterers",
         ["sweep", corpus, "--clusterer", "leiden,newman-ratio", "--out", folder / "sweep"],

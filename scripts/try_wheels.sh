@@ -27,3 +27,7 @@ try() {
 try linux env/bin/python
 try windows "${windows[@]}"
 cmp linux/clusters.csv windows/clusters.csv
+
+# The manual's commands, to the letter.
+env/bin/pip install --quiet --only-binary=:all: hypothesis matplotlib pytest
+env/bin/pytest --quiet -p no:cacheprovider -m slow "$root/tests/test_docs.py"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from annotating import chat, write
 from synthetic import DEMO, demo_speech, write_audio
 
 import pywordseg
@@ -67,6 +68,12 @@ def test_the_shell_examples(cli, tmp_path):
     """In one folder, with stand-ins for the files that they name."""
     for name in ("my-audio", "more-audio", "CORPUS", "audio"):
         write_audio(tmp_path / name / "day1.wav", demo_speech(60))
+    turns = [(start, start + 5, "MOT") for start in range(0, 60, 5)]
+    write(tmp_path / "my-audio/day1.cha", chat(turns, "day1"))
+    for name in ("gold.wrd", "gold.phn"):
+        lines = (DEMO / name).read_text("utf-8").splitlines(keepends=True)
+        own = [line for line in lines if "3-toys" in line and float(line.split()[2]) < 60]
+        write(tmp_path / "gold" / name, "".join(own).replace("3-toys", "day1"))
     (tmp_path / "hubert").mkdir()
     np.save(tmp_path / "hubert/day1.npy", np.random.default_rng(0).random((3000, 8)))
     write_audio(tmp_path / "ball.wav", demo_speech(60)[8000:16_000])
