@@ -48,7 +48,13 @@ def demo_speech(seconds=25):
 
 def write_audio(path, samples=None, rate=RATE, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, demo_speech() if samples is None else samples, rate, **options)
+    samples = np.asarray(demo_speech() if samples is None else samples)
+    with soundfile.SoundFile(
+        path, "w", rate, samples[0].size if len(samples) else 1, **options
+    ) as file:
+        # The Vorbis encoder puts each write on the stack, which is small on Windows.
+        for first in range(0, len(samples), rate):
+            file.write(samples[first : first + rate])
     return path
 
 
@@ -64,8 +70,8 @@ def gold_of(folder, **recordings):
                 now += 1
             if word != "_":
                 words.append(f"{name} {start / 10} {now / 10} {word.replace('.', '')}\n")
-    (folder / "gold.phn").write_text("".join(phones))
-    (folder / "gold.wrd").write_text("".join(words))
+    (folder / "gold.phn").write_text("".join(phones), "utf-8")
+    (folder / "gold.wrd").write_text("".join(words), "utf-8")
     return read_gold([folder / "gold.phn", folder / "gold.wrd"], None, pywordseg.Selection(), [])
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from synthetic import DEMO, demo_speech, write_audio
@@ -22,7 +23,7 @@ def test_the_commands_on_the_demo(cli, tmp_path):
     assert "transcript" in cli("show", "runs/demo", 1).stdout
     assert "clusters 1 to" in cli("show", "runs/demo", 9999, status=2).stderr
     again = json.loads(cli("cluster", "runs/demo", "--clusterer", "newman-ratio", "--json").stdout)
-    assert again["folder"] == "runs/demo-newman-ratio"
+    assert Path(again["folder"]) == Path("runs/demo-newman-ratio")
     assert json.loads(cli("run", "--json").stdout)["folder"] == "runs/demo-2"
 
 
@@ -45,8 +46,8 @@ def test_the_commands_on_the_demo(cli, tmp_path):
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_nothing(cli, tmp_path, arguments, message):
-    (tmp_path / "other.wrd").write_text("elsewhere 0 1 word\n")
-    (tmp_path / "bad.wrd").write_text("3-toys 0 1 word\n3-toys 2 1 word\n")
+    (tmp_path / "other.wrd").write_text("elsewhere 0 1 word\n", "utf-8")
+    (tmp_path / "bad.wrd").write_text("3-toys 0 1 word\n3-toys 2 1 word\n", "utf-8")
     assert message in cli("run", *arguments, "--out", "out", status=2).stderr
     assert not (tmp_path / "out").exists()
 
@@ -54,7 +55,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(cli, tmp_path, arguments,
 def test_all_unreadable_files_are_listed_together(cli, tmp_path):
     write_audio(tmp_path / "audio/good.wav")
     (tmp_path / "audio/empty.wav").touch()
-    (tmp_path / "audio/text.flac").write_text("not audio")
+    (tmp_path / "audio/text.flac").write_text("not audio", "utf-8")
     message = cli("run", "audio", status=2).stderr
     assert "empty.wav" in message
     assert "text.flac" in message

@@ -1,6 +1,8 @@
 """A recording's length is what decodes, whatever its header says."""
 
 import io
+import tempfile
+from pathlib import Path
 
 import av
 import numpy as np
@@ -39,8 +41,9 @@ def streamed(form, codec, *tracks, rate=48_000, default=None):
 
 
 def encoded(samples, form, rate=RATE):
-    soundfile.write(out := io.BytesIO(), soxr.resample(samples, RATE, rate), rate, format=form)
-    return out.getvalue()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "encoded")
+        return write_audio(path, soxr.resample(samples, RATE, rate), rate, format=form).read_bytes()
 
 
 def with_size(form, chunk, size):

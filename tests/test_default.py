@@ -42,7 +42,7 @@ def plant(folder, phrases, count):
         lines += [f"{k} {a} {b} {w}\n" for (a, b), w in zip(pairwise(times), phrase, strict=True)]
         samples = np.concatenate([pause, *(words[word] for word in phrase), pause])
         write_audio(folder / f"{k}.wav", samples + random.normal(0, 1e-3, len(samples)))
-    (folder / "gold.wrd").write_text("".join(lines))
+    (folder / "gold.wrd").write_text("".join(lines), "utf-8")
     return folder
 
 

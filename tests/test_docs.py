@@ -30,13 +30,13 @@ def test_the_python_example(tmp_path, monkeypatch, capsys):
 
 
 def test_the_config_example(tmp_path):
-    (tmp_path / "config.toml").write_text(example("usage.md", "toml"))
+    (tmp_path / "config.toml").write_text(example("usage.md", "toml"), "utf-8")
     used = pywordseg.run(DEMO, config=tmp_path / "config.toml").record["options"]
     assert (used["matcher"]["window"], used["clusterer"]["name"]) == (5, "newman-difference")
 
 
 def test_the_plugin_example(tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(example("plugins.md", "python"))
+    (tmp_path / "mine.py").write_text(example("plugins.md", "python"), "utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     from mine import BestPairs
 

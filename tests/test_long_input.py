@@ -52,7 +52,7 @@ def test_parts_end_in_pauses(monkeypatch):
 
 def test_annotated_utterances_stay_whole_across_parts(tmp_path, short_parts):
     write_audio(tmp_path / "a.wav", demo_speech(60))
-    (tmp_path / "a.csv").write_text("recording,start,end\na,1,14\na,14.5,21\na,22,59\n")
+    (tmp_path / "a.csv").write_text("recording,start,end\na,1,14\na,14.5,21\na,22,59\n", "utf-8")
     corpus, frames = pywordseg.listen(tmp_path, Waveform())
     spans = [(u.start, u.end) for u in corpus.utterances]
     assert spans[:2] == [(1, 14), (14.5, 21)]

@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar, get_type_hints
 
 import numpy as np
@@ -35,14 +34,16 @@ def install(folder, package, **clusterers):
     """What pip would leave behind."""
     info = folder / f"{package}-1.0.dist-info"
     info.mkdir()
-    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n")
+    (info / "METADATA").write_text(
+        f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n", "utf-8"
+    )
     lines = [f"{name} = {target}" for name, target in clusterers.items()]
-    (info / "entry_points.txt").write_text("\n".join(["[pywordseg.clusterers]", *lines]))
+    (info / "entry_points.txt").write_text("\n".join(["[pywordseg.clusterers]", *lines]), "utf-8")
     return {"PYTHONPATH": str(folder)}
 
 
 def test_a_third_partys_plugin_works_beside_a_broken_one(cli, tmp_path):
-    (tmp_path / "mine.py").write_text(MINE)
+    (tmp_path / "mine.py").write_text(MINE, "utf-8")
     env = install(tmp_path, "mine", buckets="mine:Buckets", broken="missing:Thing")
     assert "broken" in cli("plugins", env=env).stdout
     assert "How many clusters." in cli("plugins", "buckets", env=env).stdout
@@ -151,9 +152,10 @@ def test_the_checks_catch_broken_promises(plugin, message):
 
 
 def test_a_class_in_the_current_folder_needs_no_installing(cli, tmp_path):
-    (tmp_path / "mine.py").write_text(MINE)
+    (tmp_path / "mine.py").write_text(MINE, "utf-8")
     command = [
-        Path(sys.executable).with_name("pywordseg"),
+        # As with the command itself, the current folder is not on the path.
+        *(sys.executable, "-P", "-m", "pywordseg"),
         "run",
         SCENE,
         "--clusterer=mine:Buckets",

@@ -96,7 +96,7 @@ def test_a_failed_download_says_what_to_do(cli, tmp_path):
 
 @pytest.mark.model
 def test_a_file_that_is_no_model_is_named(tmp_path):
-    (file := tmp_path / "encoder.onnx").write_text("<html>Not found</html>")
+    (file := tmp_path / "encoder.onnx").write_text("<html>Not found</html>", "utf-8")
     with pytest.raises(InputError, match="no ONNX model"):
         pywordseg.run(DEMO, preset="pretrained", options={"features.model": str(file)})
 

@@ -143,7 +143,7 @@ def test_stale_work_is_never_used(tmp_path, monkeypatch, change):
     if change == "audio":
         write_audio(audio / "a.wav", np.roll(demo_speech(50), 20_000))
     elif change == "annotation":
-        (audio / "a.csv").write_text("recording,start,end\na,1,19\na,20,38\n")
+        (audio / "a.csv").write_text("recording,start,end\na,1,19\na,20,38\n", "utf-8")
     choices = change if isinstance(change, dict) else {}
     resumed = pywordseg.run(audio, out=tmp_path / "run", **choices)
     assert list(resumed.lexicon.rows()) == list(pywordseg.run(audio, **choices).lexicon.rows())

@@ -40,7 +40,7 @@ def test_no_matcher_clusters_what_a_loose_annotation_holds_besides_speech(tmp_pa
     sound = tune(2, random) if kind == "jingle" else rumble
     write_parts(tmp_path / "audio", lambda x, k: np.r_[sound, np.zeros(RATE // 4), x], count=8)
     rows = "".join(f"{k:02},0,10.1\n" for k in range(8))
-    (tmp_path / "whole.csv").write_text("recording,start,end\n" + rows)
+    (tmp_path / "whole.csv").write_text("recording,start,end\n" + rows, "utf-8")
     run = pywordseg.run(tmp_path / "audio", segments=tmp_path / "whole.csv", preset=preset)
     assert len(run.lexicon) > 10
     assert np.mean(run.lexicon.end < 2.1) <= 0.02

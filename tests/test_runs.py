@@ -90,7 +90,7 @@ def test_an_empty_result_says_why(tmp_path, preset, samples, why):
 
 def test_an_earlier_run_is_never_lost(tmp_path):
     pywordseg.run(SCENE, gold=DEMO, out=tmp_path, **PAPER)
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "notes.txt").write_text("mine", "utf-8")
     before = contents(tmp_path)
     with pytest.raises(OutputError, match="--force"):
         pywordseg.run(SCENE, out=tmp_path)
@@ -103,7 +103,7 @@ def test_an_earlier_run_is_never_lost(tmp_path):
 
 @pytest.mark.parametrize("name", ["clusters.csv", "run.json"])
 def test_force_spares_files_that_are_not_ours(tmp_path, name):
-    (tmp_path / name).write_text("{}")
+    (tmp_path / name).write_text("{}", "utf-8")
     with pytest.raises(OutputError, match="would be lost"):
         pywordseg.run(SCENE, out=tmp_path, force=True)
     assert contents(tmp_path) == {name: b"{}"}
@@ -137,18 +137,20 @@ def test_a_newer_or_damaged_run_is_named(tmp_path):
     (tmp_path / "graph.npz").write_bytes(b"")
     with pytest.raises(InputError, match="damaged"):
         pywordseg.load_run(tmp_path)
-    (tmp_path / "run.json").write_text(json.dumps({"format": 99}))
+    (tmp_path / "run.json").write_text(json.dumps({"format": 99}), "utf-8")
     with pytest.raises(InputError, match="newer pywordseg"):
         pywordseg.load_run(tmp_path)
 
 
 def test_arguments_override_the_config_file(tmp_path):
     config = tmp_path / "options.toml"
-    config.write_text('seed = 3\n[matcher]\nname = "cpp-segdtw"\nwindow = "all"\nmax_hi = 1\n')
+    config.write_text(
+        'seed = 3\n[matcher]\nname = "cpp-segdtw"\nwindow = "all"\nmax_hi = 1\n', "utf-8"
+    )
     used = pywordseg.run(SCENE, config=config, options={"matcher.max_hi": "4"}).record["options"]
     assert (used["seed"], used["matcher"]["window"], used["matcher"]["max_hi"]) == (3, "all", 4)
     assert used["features"]["name"] == "mfcc-5ms"
-    config.write_text("sead = 3")
+    config.write_text("sead = 3", "utf-8")
     with pytest.raises(OptionError, match=r"no option 'sead'.*seed"):
         pywordseg.run(SCENE, config=config)
 

@@ -40,7 +40,7 @@ def test_zerospeech_agrees_with_the_challenges_scorer(tmp_path_factory, seed):
     lexicon = lexicon_of(
         *([("r", s, round(s + random.uniform(0.01, 0.4), 3)) for s in row] for row in starts)
     )
-    (folder / "found.class").write_text(format_class_file(lexicon))
+    (folder / "found.class").write_text(format_class_file(lexicon), "utf-8")
     ours = ZeroSpeech().evaluate(lexicon, gold, Context())
 
     oracle = gold_reader.Gold(wrd_path=folder / "gold.wrd", phn_path=folder / "gold.phn")

@@ -97,7 +97,7 @@ def test_diacritics_stay_with_their_phone():
 
 def test_chat_and_timed_phones(tmp_path):
     turns = "*MOT:\thi you .\n%pho:\t\u02c8ha.i (.) ju\n*CHI:\tno .\n%pho:\tno\n"
-    (tmp_path / "a.cha").write_text(f"@UTF8\n@Begin\n{turns}@End\n")
+    (tmp_path / "a.cha").write_text(f"@UTF8\n@Begin\n{turns}@End\n", "utf-8")
     result = pywordseg.segment(tmp_path, speakers=["MOT"])
     assert [line.replace(" ", "") for line in result.utterances] == ["haiju"]
     assert pywordseg.segment(DEMO / "gold.phn").scores is None
@@ -106,7 +106,7 @@ def test_chat_and_timed_phones(tmp_path):
 
 @pytest.mark.parametrize("segmenter", SEGMENTERS)
 def test_a_saved_model_answers_line_by_line(cli, tmp_path, segmenter):
-    (tmp_path / "t.txt").write_text(TAGGED)
+    (tmp_path / "t.txt").write_text(TAGGED, "utf-8")
     whole = cli("segment", "t.txt", "--segmenter", segmenter, "--save-model", "m.json")
     command = [sys.executable, "-m", "pywordseg", "segment", "--model", tmp_path / "m.json"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
@@ -138,8 +138,8 @@ def test_one_endless_line():
 
 
 def test_bad_input_and_models(cli, tmp_path):
-    (tmp_path / "empty.txt").write_text("\n")
-    (tmp_path / "t.txt").write_text(TAGGED)
+    (tmp_path / "empty.txt").write_text("\n", "utf-8")
+    (tmp_path / "t.txt").write_text(TAGGED, "utf-8")
     assert "empty" in cli("segment", "empty.txt", status=2).stderr
     model = pywordseg.segment(text=TAGGED).model
     with pytest.raises(OutputError):
@@ -147,7 +147,7 @@ def test_bad_input_and_models(cli, tmp_path):
     with pytest.raises(OptionError, match="one of 'lexicon'"):
         pywordseg.Parser(model, "tp")
     for change, message in (({"format": 2}, "Upgrade"), ({"learned": {}}, "cannot be used")):
-        (tmp_path / "m.json").write_text(json.dumps(model.model_dump() | change))
+        (tmp_path / "m.json").write_text(json.dumps(model.model_dump() | change), "utf-8")
         with pytest.raises(InputError, match=message):
             pywordseg.Parser(tmp_path / "m.json")
 

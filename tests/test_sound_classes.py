@@ -116,7 +116,7 @@ def test_vowels_are_named_as_such(shared, path, is_vowel):
 
 def test_the_folder_holds_figures_tables_and_a_model(cli, tmp_path):
     text = syllables(onsets=(["<b>", "=x", "k"], "mnl"))
-    (tmp_path / "t.txt").write_text(text)
+    (tmp_path / "t.txt").write_text(text, "utf-8")
     assert "<b>" in cli("classes", "t.txt", "--out", "o", "--format", "phones").stdout
     page = (tmp_path / "o/classes.html").read_text("utf-8")
     assert page.count("<svg") == 6
@@ -125,6 +125,6 @@ def test_the_folder_holds_figures_tables_and_a_model(cli, tmp_path):
     applied = pywordseg.segment(tmp_path / "t.txt", model=tmp_path / "o")
     learned = pywordseg.segment(tmp_path / "t.txt", "class-automaton", format="phones")
     assert applied.utterances == learned.utterances
-    (tmp_path / "o/classes.csv").write_text("my notes")
+    (tmp_path / "o/classes.csv").write_text("my notes", "utf-8")
     with pytest.raises(OutputError):
         pywordseg.classes(text=syllables(), out=tmp_path / "o")

@@ -46,7 +46,7 @@ def write_childes(folder):
             f"*MOT:\txxx . \x15{round(1000 * u.start)}_{round(1000 * u.end)}\x15\n"
             for u in pywordseg.listen(DEMO / f"{stem}.ogg")[0].utterances
         )
-        (folder / dyad / f"{stem}.cha").write_text(f"@UTF8\n@Begin\n{turns}@End\n")
+        (folder / dyad / f"{stem}.cha").write_text(f"@UTF8\n@Begin\n{turns}@End\n", "utf-8")
 
 
 def test_the_papers_table_from_a_childes_folder(cli, tmp_path):

@@ -132,9 +132,7 @@ def test_text_comes_from_annotations_and_stays_out_of_a_report(tmp_path):
         assert fragment.text == f"private {int(fragment.start // 10 * 10)} ."
     assert "secret" not in Path("run/texts.json").read_text("utf-8")
     assert "private 10" not in pywordseg.report(run, audio_minutes=0).read_text("utf-8")
-    assert "private 10" in pywordseg.report(run, audio_minutes=0, with_encoding="utf-8").read_text(
-        "utf-8"
-    )
+    assert "private 10" in pywordseg.report(run, audio_minutes=0, with_text=True).read_text("utf-8")
 
 
 def test_an_elan_translation_is_told_from_its_transcription(tmp_path):

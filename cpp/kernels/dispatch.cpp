@@ -3,6 +3,10 @@
 
 #include "kernels/kernels.hpp"
 
+#ifdef _WIN32
+#include <windows.h>
+#endif
+
 namespace pywordseg {
 
 extern const Kernels kernels_baseline, kernels_avx2, kernels_avx512, kernels_neon, kernels_wide;
@@ -33,8 +37,20 @@ const std::vector<const Kernels*>& available_kernels() {
   return available;
 }
 
+static std::string forced_name() {
+#ifdef _WIN32
+  // MinGW's C runtime is not Python's, and keeps a copy of the environment that goes stale.
+  char name[32] = "";
+  GetEnvironmentVariableA("PYWORDSEG_SIMD", name, sizeof name);
+#else
+  const char* const name = std::getenv("PYWORDSEG_SIMD");
+  if (!name) return "";
+#endif
+  return name;
+}
+
 const Kernels& select_kernels(std::string name) {
-  if (const char* forced = std::getenv("PYWORDSEG_SIMD"); forced && name.empty()) name = forced;
+  if (name.empty()) name = forced_name();
   std::string choices;
   for (const Kernels* kernels : available_kernels()) {
     if (name.empty() || name == kernels->name) return *kernels;

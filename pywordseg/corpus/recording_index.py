@@ -59,7 +59,8 @@ class RecordingIndex:
     def _other_folders(self, folders: Sequence[str], recording: int) -> list[str]:
         path = self.recordings[recording].path or Path()
         own = {clean_name(part).casefold() for part in path.parent.parts} | {"..", "/"}
-        return [folder for folder in folders if clean_name(folder).casefold() not in own]
+        # A drive is no folder.
+        return [f for f in folders if clean_name(f).casefold() not in own and f[1:] != ":"]
 
     def lies_in(self, name: str, recording: int) -> bool:
         """Whether the recording lies in every folder that the name gives."""

@@ -28,14 +28,19 @@ UNIT_DIMS, UNIT_BLUR = 256, 0.5
 @lru_cache(maxsize=16)
 def _archive(path: Path, changed: int) -> Any:
     """Opening an archive of thousands of arrays for each would take quadratic time."""
-    return np.load(path, mmap_mode="r")
+    return np.load(path)
+
+
+def _array(path: Path, names: tuple[str, ...]) -> NDArray[Any]:
+    """A mapped file is not held on to, since Windows would not let anyone write it again."""
+    if zipfile.is_zipfile(path):
+        return _member(path, path.stat().st_mtime_ns, names)
+    return np.asarray(np.load(path, mmap_mode="r"))
 
 
 @lru_cache(maxsize=16)
-def _array(path: Path, changed: int, names: tuple[str, ...]) -> NDArray[Any]:
+def _member(path: Path, changed: int, names: tuple[str, ...]) -> NDArray[Any]:
     stored = _archive(path, changed)
-    if isinstance(stored, np.ndarray):
-        return stored
     for name in (
         *names,
         "features",
@@ -111,7 +116,7 @@ class Precomputed(Plugin):
         file = self.source(recording)
         names = (recording.id, clean_name(recording.path.stem if recording.path else ""))
         try:
-            values = _array(file, file.stat().st_mtime_ns, names)
+            values = _array(file, names)
         except (OSError, ValueError, EOFError, zipfile.BadZipFile):
             raise InputError(f"{file} is not an array of numbers that NumPy saved.") from None
         values = values[0] if values.ndim == 3 and len(values) == 1 else values

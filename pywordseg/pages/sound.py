@@ -86,8 +86,8 @@ def _encode(clips: Sequence[Floats]) -> str:
     ) as file:
         # libsndfile's Vorbis encoder overflows the stack on one long write.
         for clip in clips:
-            for first in range(0, len(clip), 10 * SAMPLE_RATE):
-                file.write(clip[first : first + 10 * SAMPLE_RATE])
+            for first in range(0, len(clip), SAMPLE_RATE):
+                file.write(clip[first : first + SAMPLE_RATE])
     return base64.b64encode(out.getvalue()).decode()
 
 
