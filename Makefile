@@ -97,7 +97,7 @@ WINDOWS := scripts/windows_python.sh build/windows
 test-windows: test-wheels
 	$(PYTHON) -m pip install --quiet --upgrade --no-compile --target build/windows/python/Lib/site-packages \
 	  --platform win_amd64 --python-version 3.11 --only-binary=:all: $$(ls dist/*win_amd64.whl)'[test,dask]' colorama
-	$(WINDOWS) -P -m pytest $(PARALLEL) -m 'not (model or slow or posix or browser)'
+	$(WINDOWS) -P -m pytest $(PARALLEL) -m 'not (model or slow or posix or no_wine or browser)'
 
 clean:
 	rm -rf build $(VENV)

@@ -18,6 +18,9 @@ from pywordseg.formats.table import format_clusters
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
+# Dask waits for the coarse ticks of Windows' clock, which Wine's does not have.
+pytestmark = pytest.mark.no_wine
+
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
 
 

@@ -87,6 +87,7 @@ def test_show_counts_one_recording():
         pywordseg.show(by_hand(), recordings="900")
 
 
+@pytest.mark.no_wine
 def test_the_example_notebook(tmp_path):
     nbclient, nbformat = (pytest.importorskip(name) for name in ("nbclient", "nbformat"))
     notebook = nbformat.read(Path(__file__).parents[1] / "examples/demo.ipynb", 4)

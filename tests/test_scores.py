@@ -27,6 +27,7 @@ def test_zrtools_gets_its_published_scores(shared, corpus):
         assert scores["zerospeech"][name] == pytest.approx(expected[name], abs=1e-3)
 
 
+@pytest.mark.no_wine
 @settings(max_examples=15)
 @given(st.integers(0, 2**32))
 def test_zerospeech_agrees_with_the_challenges_scorer(tmp_path_factory, seed):

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,18 +82,20 @@ def walk(folder: Path, deep: bool = True) -> list[Path]:
 
 
 def _common_folder(paths: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath({path.parent for path in paths}))
+    """Files on two drives share no folder, so theirs has no parts."""
+    columns = zip(*{path.parent.parts for path in paths}, strict=False)
+    return Path(*(names[0] for names in takewhile(lambda names: len(set(names)) == 1, columns)))
 
 
 def _unique_names(paths: Sequence[Path], *spellings: Callable[[Path], str]) -> dict[Path, str]:
     """Each path's first spelling that no other path shares."""
-    root = _common_folder(paths) if paths else Path()
+    depth = len(_common_folder(paths).parts)
     names = dict.fromkeys(paths, "")
     for spell in spellings:
         counts = Counter(names.values())
         for path, name in names.items():
             if not name or counts[name] > 1:
-                names[path] = clean_name(spell(path.relative_to(root)))
+                names[path] = clean_name(spell(Path(*path.parts[depth:])))
     return names
 
 
@@ -145,8 +148,10 @@ def find_sources(paths: Sequence[Path], stored: Stored | None = None) -> Found:
             if stems & {file.stem, Path(file.stem).stem, Path(Path(file.stem).stem).stem}
         )
     unnamed = [file for name, file in folders if not name]
-    ids = _unique_names(unnamed, lambda p: p.stem, lambda p: p.with_suffix("").as_posix(), str)
-    speakers = _unique_names(list(set(folders.values())), lambda p: p.name, str)
+    ids = _unique_names(
+        unnamed, lambda p: p.stem, lambda p: p.with_suffix("").as_posix(), Path.as_posix
+    )
+    speakers = _unique_names(list(set(folders.values())), lambda p: p.name, Path.as_posix)
     if len(speakers) == 1 and all(map(_MEDIUM.search, speakers.values())):
         speakers = dict.fromkeys(speakers, UNKNOWN_SPEAKER)
     sources = [Source(name or ids[f], f, speakers[home]) for (name, f), home in folders.items()]
