@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import tracemalloc
 from pathlib import Path
 
 import av
@@ -155,3 +156,12 @@ def test_an_mp3_with_a_hole_says_so(tmp_path):
     data[20_000:28_000] = bytes(8000)
     (tmp_path / "a.mp3").write_bytes(data)
     assert "damaged" in problems_of(tmp_path)
+
+
+def test_a_short_file_holds_no_more_memory_than_its_samples(tmp_path):
+    path = write_audio(tmp_path / "short.flac", demo_speech()[:RATE])
+    tracemalloc.start()
+    blocks = list(decode.read_range(path, 0, 0, None))
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 4 * sum(block.nbytes for block in blocks)

@@ -104,7 +104,9 @@ class SoundFile:
                 continue
             if passed:
                 link.seek(passed)
-            while len(samples := link.read(BLOCK_SECONDS * rate, "float32", always_2d=True)):
+            # What is read is a view, which keeps all the room that was asked for.
+            most = min(BLOCK_SECONDS * rate, link.frames - passed)
+            while len(samples := link.read(most, "float32", always_2d=True)):
                 yield Block(samples, rate)
 
 

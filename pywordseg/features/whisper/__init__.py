@@ -55,11 +55,10 @@ class Whisper(Plugin):
     def extract_many(self, clips: Sequence[Clip], context: Context) -> list[Floats]:
         """The columns are the MFCCs, the encoder's values, and the position in its window."""
         encoded = encode_in_windows([clip.samples for clip in clips], self._encoder(), context)
-        extracted = []
-        for clip, values in zip(clips, encoded, strict=True):
+        for k, (clip, values) in enumerate(zip(clips, encoded, strict=True)):
             cepstra = Mfcc().extract(clip).take(np.arange(2 * len(values)), axis=0, mode="clip")
-            extracted.append(np.hstack([(cepstra[::2] + cepstra[1::2]) / 2, values]))
-        return extracted
+            encoded[k] = np.hstack([(cepstra[::2] + cepstra[1::2]) / 2, values])
+        return encoded
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
         unload()  # The encoder is done, and matching needs its memory.

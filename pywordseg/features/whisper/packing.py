@@ -55,7 +55,7 @@ def encode_in_windows(
     band of a window, and gives a row for each frame. The last column is each frame's position in
     its window."""
     lengths = [max(round(len(sound) / SAMPLE_RATE / STEP), 1) for sound in sounds]
-    parts: list[dict[int, Floats]] = [{} for _ in sounds]
+    encoded: dict[int, Floats] = {}
     for slots in pack(lengths):
         mels = [
             log_mel(levelled(sounds[slot.clip]), 2 * lengths[slot.clip], bands) for slot in slots
@@ -68,8 +68,10 @@ def encode_in_windows(
             [encode(window.T.copy()), np.arange(WINDOW_FRAMES, dtype=np.float32)]
         )
         for clip, first, length, position in slots:
-            parts[clip][first] = values[position : position + length]
-    return [np.concatenate([own[first] for first in sorted(own)]) for own in parts]
+            if clip not in encoded:
+                encoded[clip] = np.empty((lengths[clip], values.shape[1]), np.float32)
+            encoded[clip][first : first + length] = values[position : position + length]
+    return [encoded[clip] for clip in range(len(sounds))]
 
 
 def _position_means(values: Floats) -> Floats:
