@@ -116,8 +116,10 @@ int main(int argc, char** argv) {
       return cells_of(fragments);
     });
   }
+  Job transposed = utterances;
+  for (SpanPair& pair : transposed.pairs) std::swap(pair.rows, pair.columns);
   add("lcma", [&] {
-    benchmark::DoNotOptimize(match_subpaths(utterances, {10, 50, 0.6f, 0.1f}));
+    benchmark::DoNotOptimize(match_subpaths(transposed, {10, 50, 0.6f, 0.1f}));
     return cells_of(utterances);
   });
   benchmark::RunSpecifiedBenchmarks();

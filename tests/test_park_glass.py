@@ -61,15 +61,21 @@ def test_subpaths_against_brute_force():
         values = random.normal(size=(rows + columns, 6)).astype(np.float32)
         first, second = values[:rows], values[rows:]
         options = radius, shortest, float(random.choice([1.5, 1e9])), 0.1
-        for one, begin in ((first, 0), (second, rows)):
-            wanted = np.reshape(list(brute_force(one, second, *options)), (-1, 5))
-            wanted[:, :4] += [begin, begin, rows, rows]
-            counts.append(len(wanted))
-            for name, backend in BACKENDS.items():
-                pair = begin, begin + len(one), rows, len(values)
-                found = backend(values).match_subpaths([pair], *options)
-                table = np.column_stack(found[1:])
-                np.testing.assert_allclose(table, wanted, atol=1e-4, err_msg=name)
+        # The same rows with columns of several lengths share a vector.
+        sizes = [columns, *random.integers(1, columns + 1, random.integers(6))]
+        pairs = [(0, rows, rows, rows + size) for size in sizes]
+        pairs += [(0, rows, 0, rows), (rows, len(values)) * 2]
+        matrices = [(first, second[:size]) for size in sizes] + [(first, first), (second, second)]
+        wanted = np.concatenate(
+            [
+                np.reshape(list(brute_force(*two, *options)), (-1, 5)) + np.array([a, a, b, b, 0])
+                for two, (a, _, b, _) in zip(matrices, pairs, strict=True)
+            ]
+        )
+        counts.append(len(wanted))
+        for name, backend in BACKENDS.items():
+            table = np.column_stack(backend(values).match_subpaths(pairs, *options)[1:])
+            np.testing.assert_allclose(table, wanted, atol=1e-4, err_msg=name)
 
     check()
     assert np.count_nonzero(counts) > 20

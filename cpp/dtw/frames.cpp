@@ -74,10 +74,7 @@ BytePair PackedBytes::pack(const FrameStore& store, Span rows, Span columns, dou
   return {frames.rows(rows), columns_, frames.limit(threshold)};
 }
 
-// Room for `count` columns, or null if the span is already held in this order.
-float* PackedColumns::reserve(const FrameStore& store, Span span, Index order, Index count) {
-  if (store_ == &store && span_ == span && order_ == order) return nullptr;
-  store_ = &store, span_ = span, order_ = order;
+float* PackedColumns::reserve(const FrameStore& store, Index count) {
   // An odd number of cache lines keeps the dimensions in different cache sets.
   const Index stride = ((count / kWidestVector + 2) | 1) * kWidestVector, dims = store.dims_;
   float* const values = storage_.reserve((dims + 1) * stride);
@@ -86,9 +83,10 @@ float* PackedColumns::reserve(const FrameStore& store, Span span, Index order, I
 }
 
 void PackedColumns::pack(const FrameStore& store, Span span, bool reversed) {
+  if (store_ == &store && span_ == span && reversed_ == reversed) return;
+  store_ = &store, span_ = span, reversed_ = reversed;
   const Index count = span.size(), dims = store.dims_;
-  float* const values = reserve(store, span, reversed ? -1 : 0, count);
-  if (!values) return;
+  float* const values = reserve(store, count);
   const Index stride = full_.stride;
   const float* const frames = store.values_ + span.begin * dims;
   const float factor = -2 * store.scale_;
@@ -107,17 +105,25 @@ void PackedColumns::pack(const FrameStore& store, Span span, bool reversed) {
   }
 }
 
-void PackedColumns::interleave(const FrameStore& store, Span span, Index period, Index room) {
-  float* const values = reserve(store, span, period, period * room);
-  if (!values) return;
+void PackedColumns::interleave(const FrameStore& store, const std::vector<Span>& spans,
+                               Index lanes) {
+  store_ = nullptr;
+  Index longest = 0;
+  for (const Span& span : spans) longest = std::max(longest, span.size());
+  float* const values = reserve(store, longest * lanes);
   const Index stride = full_.stride, dims = store.dims_;
+  const float factor = -2 * store.scale_;
   std::fill_n(values, dims * stride, 0.0f);
   std::fill_n(values + dims * stride, stride, kInfinity);
-  for (Index j = 0; j < span.size(); ++j) {
-    float* const column = values + j % period * room + j / period;
-    const float* const frame = store.values_ + (span.begin + j) * dims;
-    for (Index d = 0; d < dims; ++d) column[d * stride] = -2 * store.scale_ * frame[d];
-    column[dims * stride] = store.norms_[span.begin + j];
+  float* lane = values;
+  for (const Span& span : spans) {
+    for (Index j = 0; j < span.size(); ++j) {
+      float* const column = lane + j * lanes;
+      const float* const frame = store.values_ + (span.begin + j) * dims;
+      for (Index d = 0; d < dims; ++d) column[d * stride] = factor * frame[d];
+      column[dims * stride] = store.norms_[span.begin + j];
+    }
+    ++lane;
   }
 }
 

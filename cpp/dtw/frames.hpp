@@ -69,17 +69,17 @@ class PackedColumns {
   // Packing the span that is already held costs nothing.
   void pack(const FrameStore& store, Span span, bool reversed = false);
 
-  // Column j goes to phase j % period, and each phase is padded to `room` with infinite cells.
-  void interleave(const FrameStore& store, Span span, Index period, Index room);
+  // Column j of span k goes to j * lanes + k. The rest is padded with infinite cells.
+  void interleave(const FrameStore& store, const std::vector<Span>& spans, Index lanes);
 
   const Columns& full() const { return full_; }
 
  private:
-  float* reserve(const FrameStore& store, Span span, Index order, Index count);
+  float* reserve(const FrameStore& store, Index count);
 
   const FrameStore* store_ = nullptr;
   Span span_;
-  Index order_ = 0;  // 0 is forwards, -1 backwards, and anything more a period
+  bool reversed_ = false;
   Buffer<float> storage_;
   Columns full_{};
 };

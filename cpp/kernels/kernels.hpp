@@ -125,23 +125,6 @@ struct Trace {
   bool done() const { return at.row < first_row; }
 };
 
-// Every band's costs and steps under DTW with free steps, one band to a lane. The bands are those
-// of Bands, and a cell's place in its band runs from 0 to 2 * radius.
-struct Lanes {
-  enum Step : std::uint32_t { kDiagonal = 0, kHorizontal = 1, kVertical = 2 };
-  static constexpr Index kStepsPerWord = 16;
-
-  Index radius;
-  Index count;                           // of lanes
-  const float* costs = nullptr;          // by row, place and lane
-  const std::uint32_t* steps = nullptr;  // by row, word and lane
-
-  Index width() const { return 2 * radius + 1; }
-  Index words() const { return (width() + kStepsPerWord - 1) / kStepsPerWord; }
-  // The lane of band 0. A band moves up a lane every `width` rows, as its columns do.
-  Index shift(Index row) const { return (row + radius + 1) / width(); }
-};
-
 struct Scratch {
   Buffer<float> distances, state, edge;
   Buffer<std::uint32_t> bits;
@@ -162,10 +145,11 @@ struct Kernels {
   // The best Type I path of each band, from the band's start to the far edge.
   void (*sweep_bands)(const Rows&, const Columns&, Bands, Scratch&, Paths& out);
 
-  // Fills in `out`, with the square roots of the cells as distances. The columns are interleaved
-  // with a period of the bands' width, `out.count` to a phase, and each phase's last two are
-  // padding.
-  void (*sweep_lanes)(const Rows&, const Columns&, Scratch&, Lanes& out);
+  // The costs of free paths from row 0 and column `start`, with the square roots of the cells as
+  // distances. The columns are those of `lanes` spans, interleaved, and reach to the end of the
+  // band's middle diagonal. The costs lie by row, place in the band and lane. Each row ends with a
+  // place of infinities, and a row of them lies before the first.
+  const float* (*sweep_lanes)(const Rows&, const Columns&, Index radius, Index start, Scratch&);
 
   // Appends each band that may hold `points` consecutive cells under the limit on some Type I path,
   // which span at least `min_rows` rows.

@@ -5,7 +5,7 @@ import numpy as np
 from ..data import Floats, Frames, Ints, Reals
 from ..dtw.search import unit
 from ..parallel.context import Context
-from ..storage.memmap import release
+from ..storage.memmap import gathered
 
 # Adults' vocal tracts differ by about a fifth, so each voice tries factors that span half of that
 # each way. The middle one leaves it as it is.
@@ -28,8 +28,7 @@ def _standard(values: Floats) -> Floats:
 def choose_warps(frames: Frames, warps: list[Floats], context: Context) -> Ints:
     """Gives each voice the warp under which its frames lie nearest to the other voices'."""
     random = np.random.default_rng(context.seed)
-    samples = [frames.values[rows] for rows in frames.sample_by_voice(OWN_FRAMES, random)]
-    release(frames.values)
+    samples = [gathered(frames.values, rows) for rows in frames.sample_by_voice(OWN_FRAMES, random)]
     chosen = np.full(len(samples), len(warps) // 2)
     present = [k for k, sample in enumerate(samples) if len(sample) > 1]
     if len(present) < 2:

@@ -8,16 +8,19 @@ import numpy as np
 from ..data import Frames, Ints
 
 MAX_HOURS = 8.0
-PROBED_CELLS = 3e7
+PROBED_CELLS, RUN = 3e7, 16
 
 
 def sample_pairs(frames: Frames, cells: float) -> Ints:
     """Pairs of different utterances, if there are two, whose matrices have so many cells."""
     random, count = np.random.default_rng(0), len(frames)
     wanted = min(int(cells / frames.lengths.mean() ** 2) + 1, 2 * count**2)
-    # Few second spans, since the kernels are fastest when those repeat.
-    second = np.repeat(random.integers(count, size=wanted // 8 + 1), 8)[:wanted]
-    first = (second + random.integers(1, max(count, 2), size=wanted)) % count
+    # The kernels are fastest on one second span with a run of others of like lengths.
+    run, nth = np.divmod(np.arange(wanted), RUN)
+    own, ahead = random.integers(count, size=(2, run[-1] + 1))[:, run]
+    by_length = np.argsort(frames.lengths, kind="stable")
+    first = by_length[(own + 1 + (ahead + nth) % max(count - 1, 1)) % count]
+    second = by_length[own]
     return np.asarray(frames.offsets[np.column_stack([first, first + 1, second, second + 1])])
 
 

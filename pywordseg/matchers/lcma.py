@@ -43,12 +43,16 @@ class _Search(NamedTuple):
         speech: Flags = 2 * np.diff(self.ignored[found.spans]) < np.diff(found.spans)
         return Matches._make(column[speech[:, 0] & speech[:, 2]] for column in found)
 
+    def sample(self, pairs: Ints, theta: float) -> Matches:
+        """A sample's second spans repeat, and this search is fastest when the first ones do."""
+        return self(np.roll(pairs, 2, axis=1), theta)
+
 
 def _block(shared: tuple[_Search, float], utterances: range, context: Context) -> Arrays:
-    """Each of the utterances against itself and all before it."""
+    """Each of the utterances against itself and all after it."""
     search, theta = shared
-    second = np.repeat(utterances, np.add(utterances, 1))
-    first = ranges(np.zeros(len(utterances), np.int64), np.add(utterances, 1))
+    counts = len(search.offsets) - 1 - np.array(utterances)
+    first, second = np.repeat(utterances, counts), ranges(np.array(utterances), counts)
     pairs, parts = search.offsets[np.column_stack([first, first + 1, second, second + 1])], []
     for part in np.split(pairs, range(256, len(pairs), 256)):
         parts.append(search(part, theta))
@@ -61,7 +65,7 @@ def _limit(search: _Search, frames: Frames, wanted: int) -> float:
     everything = len(frames.values) ** 2 / 2
     if everything < CALIBRATION_CELLS:
         return np.inf
-    sampled = np.sort(search(sample_pairs(frames, CALIBRATION_CELLS), np.inf).distortion)
+    sampled = np.sort(search.sample(sample_pairs(frames, CALIBRATION_CELLS), np.inf).distortion)
     rank = max(FEWEST_SAMPLED, math.ceil(SPARE * wanted * CALIBRATION_CELLS / everything))
     return float(sampled[rank]) if rank < len(sampled) else np.inf
 
@@ -132,7 +136,7 @@ class MinimumAverage(Plugin):
         return self.max_hours
 
     def cost(self, hours: float) -> float:
-        return 100 * hours**2
+        return 45 * hours**2
 
     def _search(self, frames: Frames) -> _Search:
         ignored = offsets_of(non_speech(frames, relative_loudness(frames)).astype(np.int64))
@@ -145,14 +149,14 @@ class MinimumAverage(Plugin):
 
     def cpu_seconds(self, frames: Frames, context: Context) -> float:
         search = self._search(frames)
-        return time_all_pairs(frames, lambda pairs: search(pairs, 0))
+        return time_all_pairs(frames, lambda pairs: search.sample(pairs, 0))
 
     def match(self, frames: Frames, context: Context) -> MatchGraph:
         search = self._search(frames)
         minutes = max(len(frames.values) * frames.step / 60, FEWEST_MINUTES)
         wanted = math.ceil(self.paths_per_minute * minutes)
         limit = self.theta or _limit(search, frames, wanted)
-        cells = frames.lengths * frames.offsets[1:].astype(np.float64)
+        cells = frames.lengths * (len(frames.values) - frames.offsets[:-1]).astype(np.float64)
         firsts = np.unique((np.cumsum(cells) - cells) // CELLS_PER_BLOCK, return_index=True)[1]
         blocks = [*map(range, firsts, [*firsts[1:], len(frames)])]
         sizes = np.add.reduceat(cells, firsts).tolist()

@@ -5,6 +5,7 @@ import numpy as np
 from ...data import Floats, Frames, Ints
 from ...dtw.search import unit
 from ...parallel.context import Context
+from ...storage.memmap import gathered
 from .blocks import in_blocks
 
 # These were tuned on librispeech and on ljspeech under half-noisy.
@@ -37,7 +38,7 @@ def adapted(frames: Frames, values: Floats, context: Context) -> Floats:
     random = np.random.default_rng(context.seed)
     each = min(FRAMES_PER_VOICE, MOST_FRAMES // len(voices) + PRIOR_FRAMES)
     rotations = _rotations(
-        [unit(values[rows]) for rows in frames.sample_by_voice(each, random)], random
+        [unit(gathered(values, rows)) for rows in frames.sample_by_voice(each, random)], random
     )
 
     def rotate(rows: Ints) -> Floats:
