@@ -45,7 +45,7 @@ graph = MatchGraph(
 gold = Alignment(
     tuple((r.id, "") for r in recordings), tier(word, 1), tier(spelling.ravel(), PHONES)
 )
-record = {"options": {"seed": 0, "group_by": "corpus"}, "cpu_seconds": {}, "gold": []}
+record = pywordseg.run().record
 run = Run(Corpus(recordings, utterances), graph, 0.01, word + 1, record, gold)
 
 

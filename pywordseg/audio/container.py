@@ -16,7 +16,6 @@ from ..data import Floats
 from ..errors import InputError
 from .track import Block, Header
 
-BLOCK_SECONDS = 30
 # Timestamps may part from the count of samples by this many seconds before they are obeyed.
 CLOCK_TOLERANCE = 0.05
 # A jump back or ahead by more seconds than these is a new clock, as where two files were joined.
@@ -167,11 +166,11 @@ class Container:
             cut_short = claimed > duration + LENGTH_TOLERANCE
             return Header(duration, codec.sample_rate, codec.layout.nb_channels, cut_short)
 
-    def blocks(self, start: float) -> Iterator[Block]:
+    def blocks(self, start: float, seconds: int) -> Iterator[Block]:
         held: list[Floats] = []
         form, count = (0, 0), 0
         for time, (samples, rate) in self._around(start):
-            if held and (form != (rate, samples.shape[1]) or count >= BLOCK_SECONDS * rate):
+            if held and (form != (rate, samples.shape[1]) or count >= seconds * rate):
                 yield Block(np.concatenate(held), form[0])
                 held, count = [], 0
             if len(samples := samples[max(round((start - time) * rate), 0) :]):

@@ -20,13 +20,14 @@ SOUND_FILE_SUFFIXES = (*LOSSLESS_SUFFIXES, ".ogg", ".opus")
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv")
 CONTAINER_SUFFIXES = (".mp3", ".m4a", ".aac", ".wma", *VIDEO_SUFFIXES)
 SUFFIXES = (*SOUND_FILE_SUFFIXES, *CONTAINER_SUFFIXES)
+BLOCK_SECONDS = 30
 # Across a longer gap between two spans, seeking is quicker than decoding.
 LONGEST_GAP = 30
 
 
 class _Decoder(Protocol):
     def header(self) -> Header: ...
-    def blocks(self, start: float) -> Iterator[Block]: ...
+    def blocks(self, start: float, seconds: int) -> Iterator[Block]: ...
 
 
 def is_audio(path: Path) -> bool:
@@ -68,11 +69,14 @@ def mix(block: Floats) -> Floats:
     return block @ weights
 
 
-def read_blocks(path: Path, channel: int = 0, start: int = 0) -> Iterator[Floats]:
-    """Decodes from a whole second on. Channels count from 1, and 0 is their mix."""
+def read_blocks(
+    path: Path, channel: int = 0, start: int = 0, seconds: int = BLOCK_SECONDS
+) -> Iterator[Floats]:
+    """Decodes from a whole second on, in blocks of so many seconds. Channels count from 1, and 0 is
+    their mix."""
     with _opened(path) as file:
         # Files that were joined end to end may change their rate.
-        for rate, blocks in groupby(file.blocks(start), key=lambda block: block.rate):
+        for rate, blocks in groupby(file.blocks(start, seconds), key=lambda block: block.rate):
             resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None
             for samples, _ in blocks:
                 column = min(channel, samples.shape[1]) - 1
@@ -89,7 +93,8 @@ def read_range(path: Path, channel: int, first: int, end: int | None) -> Iterato
     """Blocks from one sample to another. Decoding starts a second early, for codecs to settle."""
     start = max(first // SAMPLE_RATE - 1, 0)
     position = start * SAMPLE_RATE
-    for block in read_blocks(path, channel, start):
+    seconds = min(BLOCK_SECONDS, end // SAMPLE_RATE + 2 - start) if end else BLOCK_SECONDS
+    for block in read_blocks(path, channel, start, seconds):
         yield block[max(first - position, 0) : end and end - position]
         position += len(block)
         if end and position >= end:
@@ -112,7 +117,7 @@ def read_spans(path: Path, channel: int, spans: Sequence[Sequence[float]]) -> It
     breaks = np.flatnonzero(samples[1:, 0] - samples[:-1, 1] > LONGEST_GAP * SAMPLE_RATE) + 1
     for run in np.split(samples, breaks) if len(samples) else ():
         first = int(run[0, 0])
-        yield from slices(read_range(path, channel, first, None), (run - first).tolist())
+        yield from slices(read_range(path, channel, first, int(run.max())), (run - first).tolist())
 
 
 def lag(whole: Floats, part: Floats) -> int:

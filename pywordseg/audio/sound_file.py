@@ -15,7 +15,6 @@ import soundfile
 from ..errors import InputError
 from .track import Block, Header
 
-BLOCK_SECONDS = 30
 # Programs that write a WAV to a pipe put one of these in place of its size (sox, arecord, ffmpeg).
 UNKNOWN_SIZES = (0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF)
 UNCOMPRESSED = ("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ULAW", "ALAW")
@@ -96,7 +95,7 @@ class SoundFile:
         channels = min(link.channels for link in self.links)
         return Header(seconds, self.links[0].samplerate, channels, self.cut_short)
 
-    def blocks(self, start: float) -> Iterator[Block]:
+    def blocks(self, start: float, seconds: int) -> Iterator[Block]:
         for link in self.links:
             rate, passed = link.samplerate, round(start * link.samplerate)
             start = max(start - link.frames / rate, 0)
@@ -105,7 +104,7 @@ class SoundFile:
             if passed:
                 link.seek(passed)
             # What is read is a view, which keeps all the room that was asked for.
-            most = min(BLOCK_SECONDS * rate, link.frames - passed)
+            most = min(seconds * rate, link.frames - passed)
             while len(samples := link.read(most, "float32", always_2d=True)):
                 yield Block(samples, rate)
 
