@@ -30,7 +30,7 @@ TABLES, BITS, NEIGHBOURS = 4, 20, 2
 SAME_LAG = 0.015
 # In a recording of under this many seconds, one peak may be all that a copy shares. In a longer
 # one, fewer than so many peaks are often chance or a retake, and one of them is probed first.
-LONGEST_CLIP, MANY_PEAKS, PROBE_RESIDUAL = 30.0, 20, 0.6
+LONGEST_CLIP, MANY_PEAKS = 30.0, 20
 # Copied sound is looked for this many seconds around the peaks, in blocks of this many seconds.
 SURROUNDINGS, BLOCK = 10.0, 0.25
 # A block is a copy if the original leaves under this share of its power unexplained. A codec
@@ -194,7 +194,7 @@ def _verify(corpus: Corpus, candidate: _Candidate, speech: Reals) -> Copy:
             paths, (utterances[0].channel, candidate.channel), (time, time + lag), strict=True
         )
         probed = (next(_padded(p, c, [(t - 1.5 * BLOCK, t + 1.5 * BLOCK)])) for p, c, t in sides)
-        if _compare(*probed).residual[0] > PROBE_RESIDUAL:
+        if _compare(*probed).residual[0] > MOST_RESIDUAL:
             return Copy(recording, [], candidate.original)
     counts = [int(np.ceil((u.end - u.start) / BLOCK)) for u in utterances]
     spans = [

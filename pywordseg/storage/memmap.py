@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +17,7 @@ from ..errors import OutputError
 # Anything under this many bytes stays in memory.
 LARGE = 128 << 20
 PIECE = 32 << 20
-ROWS_AT_ONCE = 512
+PLACES_AT_ONCE = 512
 
 
 def reuse_memory() -> None:
@@ -72,11 +73,12 @@ def pieces(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 def gathered(array: NDArray[Any], rows: NDArray[np.int64]) -> NDArray[Any]:
     """As array[rows] does. Each row maps its neighbours too, so a sample would map it all."""
-    parts = []
-    for part in np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1):
-        parts.append(array[part])
+    jumps = np.flatnonzero(np.diff(rows) != 1)[PLACES_AT_ONCE::PLACES_AT_ONCE] + 1
+    taken = np.empty((len(rows), *array.shape[1:]), array.dtype)
+    for first, end in pairwise([0, *jumps.tolist(), len(rows)]):
+        taken[first:end] = array[rows[first:end]]
         release(array)
-    return np.concatenate(parts)
+    return taken
 
 
 class Pile:

@@ -8,7 +8,7 @@ from ...data import Floats, Ints, Reals, offsets_of, place_of, ranges
 from ...dtw.search import GainDtw
 from ...parallel.context import Context
 from ...storage.checkpoints import Arrays
-from ...storage.memmap import release
+from ...storage.memmap import gathered
 from .blocks import in_blocks
 from .neighbours import embed, nearest, nearest_in_other_voices
 from .parsing import Images
@@ -111,8 +111,7 @@ def _align(shared: tuple[Floats, Floats, Ints, Ints], first: int, _: Context) ->
         return {"gain": np.zeros(0)}
     lengths = np.diff(pieces[used])[:, 0]
     rows, ends = ranges(pieces[used, 0], lengths), offsets_of(lengths)
-    dtw = GainDtw(vectors.take(rows, axis=0), thresholds[rows])
-    release(vectors)
+    dtw = GainDtw(gathered(vectors, rows), thresholds[rows])
     return {"gain": dtw.align_whole(np.column_stack([ends[:-1], ends[1:]])[local.reshape(-1, 2)])}
 
 
