@@ -16,8 +16,6 @@ from runs import cost
 import pywordseg
 
 PRESETS = ("default", "mcinnes-goldwater", "online", "pretrained", "park-glass")
-# The two slowest presets are left out from this many seconds of audio.
-LONG = 1800
 
 
 def jobs(corpus, folder):
@@ -26,7 +24,7 @@ def jobs(corpus, folder):
     found = pywordseg.check(corpus).corpus
     query = f"{found.recordings[0].id}:1.0-1.5"
     yield "check", ["check", corpus], lambda: pywordseg.check(corpus)
-    for preset in PRESETS[: -2 if found.speech_seconds > LONG else None]:
+    for preset in PRESETS:
         yield (
             f"run --preset {preset}",
             ["run", corpus, "--preset", preset, "--out", folder / preset],
@@ -44,11 +42,12 @@ def jobs(corpus, folder):
     yield "measures", ["measures", run], lambda: pywordseg.measures(run)
     yield "search", ["search", query, corpus], lambda: pywordseg.search(query, corpus)
     yield "search, in the run", ["search", query, run], lambda: pywordseg.search(query, run)
-    yield (
-        "tag, all clusters",
-        ["tag", run, "--out", folder / "tagged"],
-        lambda: pywordseg.tag(run, out=out),
-    )
+    if pywordseg.show(run):
+        yield (
+            "tag, all clusters",
+            ["tag", run, "--out", folder / "tagged"],
+            lambda: pywordseg.tag(run, out=out),
+        )
     yield (
         "sweep, two clusterers",
         ["sweep", corpus, "--clusterer", "leiden,newman-ratio", "--out", folder / "sweep"],
