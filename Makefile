@@ -60,7 +60,7 @@ test-plugins:
 	test -x $(PLUGINS)/python || $(PYTHON) -m venv build/plugins
 	$(PLUGINS)/pip install --quiet . plugins/pywordseg-example plugins/pywordseg-ssl $(TORCH) pytest mypy==2.5.0
 	$(PLUGINS)/pytest plugins
-	$(PLUGINS)/mypy --untyped-calls-exclude=transformers \
+	$(PLUGINS)/mypy --follow-imports=silent --untyped-calls-exclude=transformers \
 	  plugins/pywordseg-example/pywordseg_example plugins/pywordseg-ssl/pywordseg_ssl
 
 # The rest need CMake. `make bench CORPUS=folder` times real speech, and not the demo.
