@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import parselmouth
@@ -284,7 +285,7 @@ def test_every_problem_is_listed_at_once_and_can_be_skipped(cli, folder):
         assert all(name in output for name in named)
     cli("run", folder, "--skip-bad", "--out", folder / "run")
     record = json.loads((folder / "run" / "run.json").read_text("utf-8"))
-    assert [each["path"][-6:] for each in record["skipped"]] == ["/b.wav", "/c.wav", "d.flac"]
+    assert [Path(each["path"]).name for each in record["skipped"]] == ["b.wav", "c.wav", "d.flac"]
     assert all(name in "".join(record["problems"]) for name in named)
     listed = json.loads(cli("check", folder, "--skip-bad", "--json").stdout)
     assert listed["speakers"]["MOT"]["speech_minutes"] == pytest.approx(0.1)

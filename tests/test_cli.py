@@ -24,7 +24,7 @@ def test_the_commands_on_the_demo(cli, tmp_path):
     assert "clusters 1 to" in cli("show", "runs/demo", 9999, status=2).stderr
     again = json.loads(cli("cluster", "runs/demo", "--clusterer", "newman-ratio", "--json").stdout)
     assert Path(again["folder"]) == Path("runs/demo-newman-ratio")
-    assert json.loads(cli("run", "--json").stdout)["folder"] == "runs/demo-2"
+    assert Path(json.loads(cli("run", "--json").stdout)["folder"]) == Path("runs/demo-2")
 
 
 @pytest.mark.parametrize(
