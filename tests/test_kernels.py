@@ -143,8 +143,8 @@ def test_growth_within_one_utterance_stops_before_the_sides_overlap(name):
 
 
 @pytest.mark.parametrize("name", BACKENDS)
-@pytest.mark.parametrize("radius", [1, 10])
-def test_screening_and_threads_change_nothing_on_long_speechlike_input(name, radius):
+@pytest.mark.parametrize(("radius", "points"), [(1, 45), (10, 45), (10, 80), (20, 45)])
+def test_screening_and_threads_change_nothing_on_long_speechlike_input(name, radius, points):
     random = np.random.default_rng(radius)
     slow = [np.repeat(u, 5, axis=0) for u in babble(random, [90, 500, 37], 12)]
     frames = frames_of([np.hstack([u + random.normal(0, 0.3, u.shape), u / 7]) for u in slow])
@@ -152,7 +152,7 @@ def test_screening_and_threads_change_nothing_on_long_speechlike_input(name, rad
     pairs = [(*a, *b) for k, b in enumerate(spans) for a in spans[: k + 1]]
     fragments = [(start, start + 60, *spans[1]) for start in range(0, 300, 50)]
     results = [
-        (dtw.match_segments(pairs, radius, 45, 2, 0.7), dtw.find_fragments(fragments, 0.5))
+        (dtw.match_segments(pairs, radius, points, 2, 0.7), dtw.find_fragments(fragments, 0.5))
         for dtw in (
             BACKENDS[name](frames.values, *how) for how in [(1, False), (1, True), (2, True)]
         )

@@ -15,6 +15,7 @@ constexpr double kBall = 176;
 constexpr double kTypicalLength = 110, kWidestSpread = 32;
 constexpr Index kSampledFrames = 4096;
 constexpr std::uint16_t kFar = 1 << 15;
+constexpr std::uint32_t kTwice = 0x10001;
 
 }  // namespace
 
@@ -50,10 +51,10 @@ QuantisedFrames::QuantisedFrames(const float* values, Index count, Index width, 
       const int raised = static_cast<int>(frame[d] * shrink + kBox + 0.5), value = raised - kBox;
       moved += std::pow(frame[d] * shrink - value, 2);
       squares += value * value;
-      values_[k * pairs_ + d / 2] |= static_cast<std::uint16_t>(raised << (d % 2 * 8));
+      values_[k * pairs_ + d / 2] |= kTwice * (raised << (d % 2 * 8));
     }
     // Halves are rounded up, so that no cell falls under zero and wraps round.
-    terms_[k] = static_cast<std::uint16_t>((squares + 1) / 2);
+    terms_[k] = kTwice * ((squares + 1) / 2);
     error_ = std::max(error_, std::sqrt(moved));
   }
 }
@@ -77,7 +78,7 @@ ByteColumns QuantisedFrames::columns(Span span, Buffer<std::uint16_t>& storage) 
   for (Index j = 0; j < count; ++j) {
     int sum = 0;
     for (Index p = 0; p < pairs_; ++p) {
-      const int both = values_[(span.begin + j) * pairs_ + p];
+      const int both = values_[(span.begin + j) * pairs_ + p] >> 16;
       const int first = kBox - (both & 255), second = kBox - (both >> 8);
       values[p * stride + j] = static_cast<std::uint16_t>((first & 255) | (second & 255) << 8);
       sum += first + second;

@@ -25,7 +25,7 @@ class QuantisedFrames {
   Index pairs_;
   double unit_ = 1;   // the true distance of frames that are one step apart
   double error_ = 0;  // the furthest that rounding moved a frame, in steps
-  std::vector<std::uint16_t> values_, terms_;
+  std::vector<std::uint32_t> values_, terms_;
 };
 
 }  // namespace pywordseg

@@ -57,9 +57,10 @@ struct Columns {
 // cell is the two terms plus their dot product, modulo 2^16.
 inline constexpr Index kMostPairs = 32;
 
+// Each pair and term stands twice in 32 bits, which a load alone can put in every lane.
 struct ByteRows {
-  const std::uint16_t* values;  // frame after frame
-  const std::uint16_t* terms;
+  const std::uint32_t* values;  // frame after frame
+  const std::uint32_t* terms;
   Index count;
 };
 

@@ -9,16 +9,19 @@
 namespace pywordseg {
 namespace {
 
-constexpr Index kLongestRun = 30000;
+constexpr Index kLongestRun = 30000, kNarrow = 32;
 
 // Whether some Type I path in these rows and diagonals has so many low cells in a row. A lane is a
 // diagonal, as in Sweep, and holds the longest such run that ends in its cell.
+// A narrow band stays in registers.
+template <bool narrow>
 bool holds_run(const BytePair& pair, Span stretch, Span diagonals, Index points, Scratch& scratch) {
-  const Index width = diagonals.size(), lanes = round_up_shorts(width);
-  std::int16_t* const runs = scratch.band.reserve(3 * lanes + kShortLanes);
-  std::int16_t *const inside = runs + lanes, *const landed = inside + lanes;
-  std::fill_n(runs, 3 * lanes + kShortLanes, 0);
-  std::fill_n(inside, width, -1);
+  const Index width = diagonals.size(), lanes = narrow ? kNarrow : round_up_shorts(width);
+  std::int16_t own[2 * kNarrow + kShortLanes];
+  std::int16_t* const runs = narrow ? own : scratch.band.reserve(2 * lanes + kShortLanes);
+  std::int16_t* const landed = runs + lanes;
+  for (Index k = 0; k <= 2 * lanes; k += kShortLanes) store(runs + k, Shorts{});
+  const Shorts numbers = short_numbers();
   ByteDistanceRows cells(pair.rows, pair.columns, scratch.band_cells);
   const Cells limit = pair.limit + Cells{};
   points = std::min(points, kLongestRun);
@@ -27,20 +30,21 @@ bool holds_run(const BytePair& pair, Span stretch, Span diagonals, Index points,
     const Index column = i + diagonals.begin;
     if (nth % kTileRows == 0) {
       const Index end = std::min(pair.columns.count, column + kTileRows - 1 + width);
-      cells.compute(i, 1, {std::max<Index>(column, 0), end});
+      cells.compute<(kShortLanes < kNarrow) + 1>(i, 1, {std::max<Index>(column, 0), end});
     }
     const std::uint16_t* const row = cells.row(nth % kTileRows);
-    const Index first = std::max<Index>(-column, 0) & -kShortLanes;
-    Shorts before{}, longest{}, above = load<Shorts>(landed + first);
-    for (Index k = first; k < std::min(lanes, pair.columns.count - column); k += kShortLanes) {
+    Shorts before{}, longest{};
+    for (Index k = 0; k < lanes; k += kShortLanes) {
+      if (column + k + kShortLanes <= 0 || column + k >= pair.columns.count) continue;
       const Shorts low =
-          Shorts(load<Cells>(row + (column + k)) <= limit) & load<Shorts>(inside + k);
+          Shorts(load<Cells>(row + (column + k)) <= limit) & (numbers < shorts(width - k));
       const Shorts corner = load<Shorts>(runs + k), diagonal = (corner + 1) & low;
+      const Shorts above = load<Shorts>(landed + k);
       const Shorts next_above = load<Shorts>(landed + k + kShortLanes);
       const Shorts turn = greater(shorts_from<kShortLanes - 1>(before, diagonal),
                                   shorts_from<1>(above, next_above));
       const Shorts run = (greater(corner, turn) + 1) & low;
-      before = diagonal, above = next_above;
+      before = diagonal;
       store(landed + k, diagonal);
       store(runs + k, run);
       longest = greater(longest, run);
@@ -55,6 +59,28 @@ bool holds_run(const BytePair& pair, Span stretch, Span diagonals, Index points,
   }
   return false;
 }
+
+// Given a row vector by vector, gives the greatest of the cells from stride / 2 to 2 * stride
+// columns back. Two overlapping windows cover them.
+template <Index stride>
+class Reach {
+ public:
+  Shorts operator()(Shorts cells) {
+    Shorts window = greater(cells, back<1>(0, cells));
+    if constexpr (kWindow == 4) window = greater(window, back<2>(1, window));
+    return greater(back<stride / 2>(2, window), back<2 * stride + 1 - kWindow>(3, window));
+  }
+
+ private:
+  static constexpr Index kWindow = std::max<Index>(stride, 2);
+
+  template <int lanes>
+  Shorts back(int nth, Shorts cells) {
+    return shorts_from<kShortLanes - lanes>(std::exchange(before_[nth], cells), cells);
+  }
+
+  Shorts before_[4]{};
+};
 
 template <Index stride>
 void screen_every(const BytePair& pair, Bands bands, Index points, Index min_rows, Scratch& scratch,
@@ -76,16 +102,16 @@ void screen_every(const BytePair& pair, Bands bands, Index points, Index min_row
     const Span own = Bands{bands.radius, {band, band + 1}}.diagonals();
     const Span inside = rows_crossed(own, rows.count, columns.count);
     const Span both{std::max(stretch.begin, inside.begin), std::min(stretch.end, inside.end)};
-    const bool found = both.size() >= min_rows && holds_run(pair, both, own, points, scratch);
+    const auto holds = own.size() <= kNarrow ? holds_run<true> : holds_run<false>;
+    const bool found = both.size() >= min_rows && holds(pair, both, own, points, scratch);
     stretch = {found ? kFound : 0, 0};
   };
 
   // A cell's run counts the sampled rows in a row that have a low cell on some path to it. From one
   // sample to the next, a path moves on by from half to twice as many columns as rows.
-  const Index margin = round_up_shorts(2 * stride), size = margin + round_up_shorts(columns.count);
-  std::int16_t* const state = scratch.shorts.reserve(2 * size + kShortLanes);
-  std::fill_n(state, 2 * size, 0);
-  std::int16_t *runs = state + margin, *next = runs + size;
+  const Index size = round_up_shorts(columns.count) + 2 * kShortLanes;
+  std::int16_t* const runs = scratch.shorts.reserve(size) + kShortLanes;
+  std::fill_n(runs - kShortLanes, size, 0);
   const auto wanted = [&](Index first, Index last) {
     return Span{std::max<Index>(0, first + diagonals.begin) & -kShortLanes,
                 std::min(columns.count, last + diagonals.end)};
@@ -93,37 +119,36 @@ void screen_every(const BytePair& pair, Bands bands, Index points, Index min_row
   ByteDistanceRows cells(pair.rows, pair.columns, scratch.cells);
   const Cells limit = pair.limit + Cells{};
   const Index width = bands.width();
-  Shorts numbers;
-  for (Index lane = 0; lane < kShortLanes; ++lane) numbers[lane] = static_cast<std::int16_t>(lane);
+  const Shorts numbers = short_numbers();
   for (Index s = 0, i = crossed.begin + stride - 1; i < crossed.end; ++s, i += stride) {
     if (s % kTileRows == 0) cells.compute(i, stride, wanted(i, i + (kTileRows - 1) * stride));
     const std::uint16_t* const row = cells.row(s % kTileRows);
     const Span own = wanted(i, i);
     Shorts longest{};
+    Reach<stride> reach;
+    reach(load<Shorts>(runs + own.begin - kShortLanes));
     for (Index j = own.begin; j < own.end; j += kShortLanes) {
-      Shorts run{};
-      for (Index k = stride / 2; k <= 2 * stride; ++k)
-        run = greater(run, load<Shorts>(runs + j - k));
+      Shorts run = reach(load<Shorts>(runs + j));
       run = (lesser(run, shorts(kLongestRun)) + 1) & Shorts(load<Cells>(row + j) <= limit);
-      store(next + j, run);
+      store(runs + j, run);
       longest = greater(longest, run);
     }
-    std::swap(runs, next);
     if (!any(longest >= shorts(needed))) continue;
     // A core is met here first at its `needed`th sample, and then at each of the rest.
     const Index begin = std::max<Index>(0, i - needed * stride + 1), origin = i + diagonals.begin;
-    for (Index place = std::max<Index>(0, -origin) / width; origin + place * width < own.end;
-         ++place) {
-      const Index end = std::min(origin + (place + 1) * width, own.end);
-      Shorts reached{};
-      for (Index j = std::max<Index>(0, origin + place * width); j < end; j += kShortLanes) {
-        reached |= (load<Shorts>(runs + j) >= shorts(needed)) &
-                   (numbers < shorts(std::min(end - j, kShortLanes)));
-      }
+    for (Index j = own.begin; j < own.end; j += kShortLanes) {
+      const Shorts reached = load<Shorts>(runs + j) >= shorts(needed);
       if (!any(reached)) continue;
-      Span& stretch = stretches[place];
-      if (stretch.end > 0 && stretch.end < begin) settle(place);
-      if (stretch.begin != kFound) stretch = {stretch.end > 0 ? stretch.begin : begin, i + stride};
+      const Index end = std::min(kShortLanes, own.end - j);
+      Index place = std::max<Index>(0, j - origin) / width;
+      for (Index lane = origin + place * width - j; lane < end; lane += width, ++place) {
+        const Shorts after = numbers >= shorts(lane);
+        if (!any(reached & after & (numbers < shorts(std::min(lane + width, end))))) continue;
+        Span& stretch = stretches[place];
+        if (stretch.end > 0 && stretch.end < begin) settle(place);
+        if (stretch.begin == kFound) continue;
+        stretch = {stretch.end > 0 ? stretch.begin : begin, i + stride};
+      }
     }
   }
   for (Index place = 0; place < bands.range.size(); ++place) {

@@ -53,12 +53,12 @@ inline Vec window(Vec a, Vec b) {
   return window<From, Bits>(a, b, std::make_integer_sequence<int, kLanes>{});
 }
 
-template <int... Lane>
-inline Bits lane_numbers(std::integer_sequence<int, Lane...>) {
-  return Bits{Lane...};
+template <class V, int... Lane>
+inline V lane_numbers(std::integer_sequence<int, Lane...>) {
+  return V{Lane...};
 }
 
-inline Bits lane_numbers() { return lane_numbers(std::make_integer_sequence<int, kLanes>{}); }
+inline Bits lane_numbers() { return lane_numbers<Bits>(std::make_integer_sequence<int, kLanes>{}); }
 
 // The point's row and column in every two lanes.
 inline Bits repeat(Point point) {
