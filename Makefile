@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV ?= .venv
 EXTRAS ?= test
 TORCH ?= torch
@@ -96,7 +97,7 @@ test-wheels: wheels
 WINDOWS := scripts/windows_python.sh build/windows
 test-windows: test-wheels
 	$(PYTHON) -m pip install --quiet --upgrade --no-compile --target build/windows/python/Lib/site-packages \
-	  --platform win_amd64 --python-version 3.11 --only-binary=:all: $$(ls dist/*win_amd64.whl)'[test,dask]' colorama
+	  --platform win_amd64 --python-version $(VERSION) --only-binary=:all: $$(ls dist/*win_amd64.whl)'[test,dask]' colorama
 	$(WINDOWS) -P -m pytest $(PARALLEL) -m 'not (model or slow or posix or no_wine or browser)'
 
 clean:

@@ -211,7 +211,7 @@ class MatchGraph:
     """From 0 to 1: the weight that clusterers use."""
 
     @classmethod
-    def join(cls, graphs: Sequence["MatchGraph"]) -> Self:
+    def join(cls, graphs: Sequence[MatchGraph]) -> Self:
         """The graphs side by side. With none, the empty graph."""
         firsts = offsets_of([len(graph.fragments) for graph in graphs])
         edges = [graph.edges + first for graph, first in zip(graphs, firsts, strict=False)]
@@ -273,7 +273,7 @@ class Tier:
 
     def among(self, *labels: str) -> Flags:
         """Which intervals have one of these labels."""
-        return np.array([label in labels for label in self.labels], dtype=bool)[self.label]
+        return np.array([label in labels for label in self.labels], dtype=bool).take(self.label)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,13 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
-Time = TypeVar("Time", int, float)
 Span = tuple[float, float]
 
 
-def overlap(first: Sequence[Time], second: Sequence[Time]) -> Time:
+def overlap[Time: (int, float)](first: Sequence[Time], second: Sequence[Time]) -> Time:
     """Gives the length that two spans share. It is negative if a gap parts them."""
     return min(first[1], second[1]) - max(first[0], second[0])
 

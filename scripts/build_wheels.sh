@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Puts a manylinux wheel and a Windows wheel for Python 3.11 in dist/. Usage: build_wheels.sh PYTHON
+# Puts a manylinux wheel and a Windows wheel in dist/, for the Python of .python-version.
+# Usage: build_wheels.sh PYTHON
 set -euo pipefail
 cd "$(dirname "$0")/.."
-python=$1 work=$PWD/build/wheels
+python=$1 work=$PWD/build/wheels version=$(tr -d . <.python-version)
 rm -rf "$work/raw" dist/pywordseg_speech-*.whl
 [ -x "$work/tools/bin/auditwheel" ] || {
   "$python" -m venv "$work/tools"
@@ -24,8 +25,9 @@ windows=$PWD/build/windows/python
 CXX=x86_64-w64-mingw32-g++-posix build \
   -Ccmake.define.CMAKE_SYSTEM_NAME=Windows -Ccmake.define.CMAKE_SYSTEM_PROCESSOR=AMD64 \
   -Ccmake.define.Python_INCLUDE_DIR="$windows/include" \
-  -Ccmake.define.Python_LIBRARY="$windows/libs/python311.lib" \
+  -Ccmake.define.Python_LIBRARY="$windows/libs/python$version.lib" \
   -Ccmake.define.PYBIND11_USE_CROSSCOMPILING=ON -Ccmake.define.PYTHON_MODULE_EXTENSION=.pyd
-wheel tags --remove --python-tag cp311 --abi-tag cp311 --platform-tag win_amd64 "$work"/raw/*.whl
+wheel tags --remove --python-tag "cp$version" --abi-tag "cp$version" --platform-tag win_amd64 \
+  "$work"/raw/*.whl
 mv "$work"/raw/*.whl dist/
 ls dist/*.whl

@@ -19,6 +19,11 @@ def is_text(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
+def generic(node: ast.FunctionDef) -> str:
+    parameters = ", ".join(map(ast.unparse, node.type_params))
+    return f"{node.name}[{parameters}]" if parameters else node.name
+
+
 def outline(node: ast.stmt) -> list[str]:
     """Gives the lines of a stub: signatures, fields and docstrings."""
     if is_text(node):
@@ -31,7 +36,7 @@ def outline(node: ast.stmt) -> list[str]:
         members = [each for each in node.body if is_public(each)]
     elif isinstance(node, ast.FunctionDef):
         marks = [ast.unparse(each) for each in node.decorator_list]
-        signature = f"def {node.name}({ast.unparse(node.args)}) -> {ast.unparse(node.returns)}:"
+        signature = f"def {generic(node)}({ast.unparse(node.args)}) -> {ast.unparse(node.returns)}:"
         head = "\n".join(textwrap.wrap(signature, 96, subsequent_indent="        "))
         head = "".join(f"@{mark.removeprefix('cached_')}\n" for mark in marks) + head
         members = [each for each in node.body[:1] if is_text(each)]

@@ -13,7 +13,8 @@ windows=("$root/scripts/windows_python.sh" "$root/build/windows")
 rm -rf "$root/build/windows/python/Lib/site-packages/"*
 # pip reads markers as if for this machine, so what only Windows needs is named.
 env/bin/pip install --quiet --target "$root/build/windows/python/Lib/site-packages" --no-compile \
-  --platform win_amd64 --python-version 3.11 --only-binary=:all: "$root"/dist/*win_amd64.whl colorama
+  --platform win_amd64 --python-version "$(<"$root/.python-version")" --only-binary=:all: \
+  "$root"/dist/*win_amd64.whl colorama
 
 try() {
   local name=$1

@@ -9,7 +9,8 @@ export WINEPREFIX=$home/wine WINEDEBUG=-all
 export WINEDLLOVERRIDES="ucrtbase=n;mscoree=;mshtml="
 
 if [ ! -e "$home/ready" ]; then
-  micromamba create --quiet --yes --prefix "$home/python" --platform win-64 -c conda-forge python=3.11
+  micromamba create --quiet --yes --prefix "$home/python" --platform win-64 -c conda-forge \
+    "python=$(<"$(dirname "$0")/../.python-version")"
   WINEDLLOVERRIDES="mscoree=;mshtml=" wine winecfg -v win10 </dev/null >/dev/null 2>&1
   # Wheels that are written in Rust ask for a function that Wine 8 lacks.
   x86_64-w64-mingw32-gcc-posix -shared -x c - -ladvapi32 \

@@ -96,7 +96,7 @@ def show(
     return [
         replace(
             s,
-            fragments=tuple(map(described, s.fragments, lexicon.clusters[s.cluster])),
+            fragments=tuple(map(described, s.fragments, lexicon.clusters[s.cluster], strict=True)),
             label=word.form or None,
             gloss=word.gloss or None,
             confidence=confidence[s.cluster],

@@ -79,7 +79,7 @@ def _decoded(track: Any) -> Iterator[tuple[float | None, Block]]:
                 yield time, Block(each.to_ndarray().T, each.sample_rate)
 
 
-def _continuous(track: Any, seek: float) -> Generator[tuple[float, Block], None, None]:
+def _continuous(track: Any, seek: float) -> Generator[tuple[float, Block]]:
     """Yields blocks that abut, each with its time. Silence fills the gaps in the timestamps."""
     if seek:
         track.container.seek(int((seek + _origin(track)) / track.time_base), stream=track)

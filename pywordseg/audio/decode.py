@@ -66,7 +66,7 @@ def mix(block: Floats) -> Floats:
     loudest = products.diagonal().argmax()
     inverted = products[loudest] < -0.5 * np.sqrt(products.diagonal() * products[loudest, loudest])
     weights: Floats = (np.where(inverted, -1, 1) / block.shape[1]).astype(np.float32)
-    return block @ weights
+    return np.asarray(block @ weights)
 
 
 def read_blocks(

@@ -203,7 +203,7 @@ def _verify(corpus: Corpus, candidate: _Candidate, speech: Reals) -> Copy:
     ]
     copies = _padded(paths[0], utterances[0].channel, spans)
     originals = _padded(paths[1], candidate.channel, [(a + lag, b + lag) for a, b in spans])
-    compared = list(map(_compare, copies, originals))
+    compared = list(map(_compare, copies, originals, strict=True))
     residuals = np.concatenate([each.residual for each in compared])
     typical = np.median(np.append(residuals[residuals < MOST_RESIDUAL], 0))
     limit, cover = np.clip(10 * typical, LEAST_RESIDUAL, MOST_RESIDUAL), Cover()

@@ -2,15 +2,13 @@
 take longer than a short run."""
 
 import math
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from ..data import Flags, Floats
-
-Track = TypeVar("Track", bound=NDArray[Any])
 
 
 def smoothed(track: NDArray[Any], width: float) -> Floats:
@@ -31,7 +29,7 @@ def framed(samples: Floats, length: int, hop: int, count: int) -> Floats:
     return np.ndarray((count, length), samples.dtype, samples, strides=strides)
 
 
-def shifted(track: Track, by: int) -> Track:
+def shifted[Track: NDArray[Any]](track: Track, by: int) -> Track:
     """Gives the value `by` frames later. The ends are repeated."""
     later, by = np.empty_like(track), max(min(by, len(track)), -len(track))
     if by >= 0:
@@ -41,7 +39,7 @@ def shifted(track: Track, by: int) -> Track:
     return cast(Track, later)
 
 
-def resampled(track: Track, step: float, count: int, new_step: float) -> Track:
+def resampled[Track: NDArray[Any]](track: Track, step: float, count: int, new_step: float) -> Track:
     """Gives the value at the middle of each of `count` frames of another length."""
     places = ((np.arange(count) + 0.5) * (new_step / step)).astype(np.int64)
     return cast(Track, track.take(places, mode="clip"))
@@ -55,14 +53,14 @@ def runs(flags: Flags) -> list[list[int]]:
     return list(edges.reshape(-1, 2).tolist())
 
 
-def dilated(track: Track, reach: int) -> Track:
+def dilated[Track: NDArray[Any]](track: Track, reach: int) -> Track:
     """Gives the greatest value within `reach` frames. Levels come in single precision."""
     if track.dtype == bool:
         return cast(Track, _core.dilate_flags(track.view(np.uint8), reach).view(bool))
     return cast(Track, _core.dilate_levels(track, reach))
 
 
-def eroded(track: Track, reach: int) -> Track:
+def eroded[Track: NDArray[Any]](track: Track, reach: int) -> Track:
     """Gives the least value within `reach` frames."""
     return ~dilated(~track, reach) if track.dtype == bool else -dilated(-track, reach)
 

@@ -56,7 +56,7 @@ def praat_clock(recording: Recording) -> PraatClock:
             sound = parselmouth.praat.call("Open long sound file", str(path))
             duration = parselmouth.praat.call(sound, "Get total duration")
             return PraatClock(_delay(path, sound), duration)
-    except (parselmouth.PraatError, UnicodeError, TypeError):
+    except parselmouth.PraatError, UnicodeError, TypeError:
         return PraatClock(0, recording.duration)  # Praat cannot open it, so it has no clock there.
 
 

@@ -13,7 +13,7 @@ from . import options
 LISTED_RECORDINGS = 40
 
 
-def _summary(found: "pywordseg.Survey") -> dict[str, Any]:
+def _summary(found: pywordseg.Survey) -> dict[str, Any]:
     """Where speech is left to detection, its length is not known yet."""
     corpus = found.corpus
     recordings: list[dict[str, Any]] = [
@@ -73,7 +73,7 @@ def _print_tiers(tiers: list[dict[str, Any]]) -> None:
         )
 
 
-def _print(found: "pywordseg.Survey", summary: dict[str, Any]) -> None:
+def _print(found: pywordseg.Survey, summary: dict[str, Any]) -> None:
     from .tables import print_table
 
     print_table(

@@ -9,7 +9,7 @@ import pywordseg
 from . import options
 
 
-def _entry(info: "pywordseg.PluginInfo", load: bool) -> dict[str, Any]:
+def _entry(info: pywordseg.PluginInfo, load: bool) -> dict[str, Any]:
     entry = {"kind": info.kind, "name": info.name, "package": info.package, "version": info.version}
     if not load:
         return entry

@@ -77,8 +77,8 @@ def print_csv(text: str) -> None:
 
 
 def summary_table(
-    summaries: Sequence["pywordseg.ClusterSummary"], fragments: bool
-) -> "pywordseg.Table":
+    summaries: Sequence[pywordseg.ClusterSummary], fragments: bool
+) -> pywordseg.Table:
     """Gives a row for each cluster, or for each fragment."""
     if fragments:
         columns = {"cluster": int, "recording": str, "start": float, "end": float, "speaker": str}
@@ -105,11 +105,11 @@ def summary_table(
     return pywordseg.Table(columns | {"transcripts": str}, rows)
 
 
-def _word(summary: "pywordseg.ClusterSummary") -> str | None:
+def _word(summary: pywordseg.ClusterSummary) -> str | None:
     return f"[{summary.word}]" if summary.partial else summary.word
 
 
-def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
+def print_clusters(summaries: Sequence[pywordseg.ClusterSummary]) -> None:
     if not summaries:
         print("There are no clusters to show.")
         return
@@ -145,7 +145,7 @@ def print_clusters(summaries: Sequence["pywordseg.ClusterSummary"]) -> None:
     print_table([*first, "size>", "speakers>", "seconds>", "confidence>", *last], rows)
 
 
-def print_fragments(summary: "pywordseg.ClusterSummary") -> None:
+def print_fragments(summary: pywordseg.ClusterSummary) -> None:
     word = f", {_word(summary)}, purity {summary.purity:.0%}" if summary.word else ""
     label = f" ({summary.label})" if summary.label else ""
     print(f"Cluster {summary.cluster}{label}: {summary.size} fragments{word}")
@@ -189,7 +189,7 @@ def _quoted(word: str) -> str:
     return shlex.quote(word)
 
 
-def print_run(run: "pywordseg.Run", as_json: bool) -> None:
+def print_run(run: pywordseg.Run, as_json: bool) -> None:
     counts = run.counts
     if as_json:
         warnings = run.record["warnings"]
@@ -209,7 +209,7 @@ def print_run(run: "pywordseg.Run", as_json: bool) -> None:
     )
 
 
-def print_sweep(sweep: "pywordseg.Sweep") -> None:
+def print_sweep(sweep: pywordseg.Sweep) -> None:
     for table in filter(None, (sweep.headlines(), sweep.by_speaker())):
         varied = len(sweep.varied)
         print_table(

@@ -29,7 +29,7 @@ def stem_key(name: str) -> str:
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:
     """Counts the folders that two paths begin with alike."""
-    return len(list(takewhile(bool, map(eq, first, second))))
+    return len(list(takewhile(bool, map(eq, first, second, strict=False))))
 
 
 def _with_folder(path: Path, level: int, name: str) -> Path:

@@ -109,7 +109,7 @@ class Dtw(_Searches):
         """The pairs that match from end to end under the threshold."""
         return Matches(*self._job(pairs).align_fragments(threshold))
 
-    def trace_whole(self, pairs: ArrayLike) -> "WarpingPaths":
+    def trace_whole(self, pairs: ArrayLike) -> WarpingPaths:
         """Each pair's best path from end to end, which is empty if none joins the ends."""
         (_, spans, cost), lengths, steps = self._job(pairs).trace_whole()
         return WarpingPaths(spans, -cost, lengths, steps)
@@ -125,11 +125,11 @@ class WarpingPaths(NamedTuple):
     steps: NDArray[np.int16]
     """The paths end to end, as frames counted from the begin of each of a match's spans."""
 
-    def select(self, which: Ints) -> "WarpingPaths":
+    def select(self, which: Ints) -> WarpingPaths:
         steps = self.steps[ranges(offsets_of(self.lengths)[which], self.lengths[which])]
         return WarpingPaths(self.spans[which], self.gain[which], self.lengths[which], steps)
 
-    def parts(self) -> Iterator[tuple[slice, "WarpingPaths"]]:
+    def parts(self) -> Iterator[tuple[slice, WarpingPaths]]:
         """A few at a time, with their places, since the steps of them all may lie on disk."""
         first = 0
         for k in range(0, len(self.lengths), PATHS_AT_ONCE):

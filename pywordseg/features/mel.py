@@ -34,7 +34,7 @@ def _filters(bands: int, lowest: float, highest: float) -> Floats:
     edges = np.linspace(to_mel(lowest), to_mel(highest), bands + 2)
     bins = to_mel(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE))[:, None]
     triangles = 1 - np.abs(bins - edges[1:-1]) / (edges[1] - edges[0])
-    return np.repeat(triangles.clip(0), 2, axis=0).astype(np.float32)
+    return np.asarray(np.repeat(triangles.clip(0), 2, axis=0), np.float32)
 
 
 @cache

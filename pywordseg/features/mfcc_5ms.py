@@ -27,7 +27,7 @@ class Mfcc5ms(Plugin):
 
     def extract(self, clip: Clip) -> Floats:
         power = mel_power(clip.samples, WINDOW, self.step, BANDS, 20, 8000)
-        return floored_log(power, depth=90) @ cosine_basis(BANDS, CEPSTRA + 1)[:, 1:]
+        return np.asarray(floored_log(power, depth=90) @ cosine_basis(BANDS, CEPSTRA + 1)[:, 1:])
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
         values = context.array((len(frames.values), 2 * CEPSTRA), np.float32)

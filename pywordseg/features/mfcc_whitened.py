@@ -24,7 +24,7 @@ class MfccWhitened(Plugin):
 
     def extract(self, clip: Clip) -> Floats:
         power = mel_power(clip.samples, WINDOW, self.step, BANDS, 40, 7800)
-        return floored_log(power, depth=90) @ cosine_basis(BANDS, CEPSTRA)
+        return np.asarray(floored_log(power, depth=90) @ cosine_basis(BANDS, CEPSTRA))
 
     def normalise(self, frames: Frames, context: Context) -> Frames:
         values = z_scores(frames, context)

@@ -117,7 +117,7 @@ class Precomputed(Plugin):
         names = (recording.id, clean_name(recording.path.stem if recording.path else ""))
         try:
             values = _array(file, names)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, EOFError, zipfile.BadZipFile:
             raise InputError(f"{file} is not an array of numbers that NumPy saved.") from None
         values = values[0] if values.ndim == 3 and len(values) == 1 else values
         if values.ndim == 1 or (

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from ..errors import InputError, Problem
 from .text import BadLine
-
-Row = TypeVar("Row")
 
 
 class Interval(NamedTuple):
@@ -52,7 +50,7 @@ class Document:
     in_samples: bool = False
     """Whether the times count samples, at a rate that the file does not state."""
 
-    def add(
+    def add[Row](
         self, rows: Iterable[tuple[int, Row]], parse: Callable[[Row], Iterable[Interval]]
     ) -> Self:
         """Parses numbered rows, and notes each bad one. If most are bad, the file has another form

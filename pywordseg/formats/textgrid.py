@@ -60,7 +60,7 @@ def _from_binary(path: Path) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         try:
             parselmouth.read(str(path)).save(str(copy := Path(folder, "text")), "SHORT_TEXT")
-        except (parselmouth.PraatError, UnicodeError, TypeError):
+        except parselmouth.PraatError, UnicodeError, TypeError:
             raise InputError("Praat cannot read this binary file.", path) from None
         return copy.read_bytes()
 

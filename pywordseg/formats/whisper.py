@@ -24,7 +24,7 @@ def _segment(segment: Any) -> list[Interval]:
         else:
             span = parse_span(str(segment["start"]), str(segment["end"]))
         text, speaker = (clean_name(str(segment.get(key) or "")) for key in ("text", "speaker"))
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise BadLine("a segment lacks its start or its end.") from None
     return [Interval("", *span, text, speaker)]
 
@@ -33,6 +33,6 @@ def read_whisper(path: Path) -> Document:
     try:
         stored = json.loads(read_text(path))
         segments = list(stored["segments"] if "segments" in stored else stored["transcription"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise InputError("this is not Whisper's JSON: it has no list of segments.", path) from None
     return Document(path).add(((0, segment) for segment in segments), _segment)

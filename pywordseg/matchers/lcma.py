@@ -1,6 +1,7 @@
 """Park and Glass's (2008) matcher."""
 
 import math
+from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -158,7 +159,7 @@ class MinimumAverage(Plugin):
         limit = self.theta or _limit(search, frames, wanted)
         cells = frames.lengths * (len(frames.values) - frames.offsets[:-1]).astype(np.float64)
         firsts = np.unique((np.cumsum(cells) - cells) // CELLS_PER_BLOCK, return_index=True)[1]
-        blocks = [*map(range, firsts, [*firsts[1:], len(frames)])]
+        blocks = [range(*ends) for ends in pairwise([*firsts, len(frames)])]
         sizes = np.add.reduceat(cells, firsts).tolist()
         found = list(context.blocks("Matching", _block, (search, limit), blocks, sizes=sizes))
         spans, distortion = (

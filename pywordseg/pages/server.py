@@ -38,7 +38,7 @@ class Server:
     def __init__(self, routes: Routes, port: int) -> None:
         try:
             self._socket = socket.create_server((HOST, port))
-        except (OSError, OverflowError):
+        except OSError, OverflowError:
             raise OptionError(
                 f"Port {port} cannot be used. Leave out --port for a free one."
             ) from None

@@ -76,7 +76,7 @@ def choose(source: Reviewed, seconds: float) -> list[Stretch]:
 
 
 def _levelled(samples: Floats) -> Floats:
-    return samples * np.float32(PEAK / max(np.abs(samples).max(initial=0), PEAK / MOST_GAIN))
+    return np.asarray(samples * (PEAK / np.abs(samples).max(initial=PEAK / MOST_GAIN)))
 
 
 def _encode(clips: Sequence[Floats]) -> str:

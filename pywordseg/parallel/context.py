@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from numpy.typing import DTypeLike, NDArray
 
@@ -16,9 +16,6 @@ from .processes import Helpers, helper_processes
 from .progress import Bars
 from .threads import available_cores, ordered_map
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Shared = TypeVar("Shared")
 Task = tuple[object, Any]
 """What a block's result is kept under, and the block's item."""
 
@@ -30,11 +27,11 @@ class Executor(Protocol):
 
     def run(
         self,
-        context: "Context",
+        context: Context,
         function: Callable[..., Arrays],
         shared: object,
         tasks: Sequence[Task],
-    ) -> Generator[Arrays, None, None]: ...
+    ) -> Generator[Arrays]: ...
 
 
 @dataclass(frozen=True)
@@ -73,7 +70,9 @@ class Context:
 
             yield advance
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """Gives the results in order, from `threads` threads."""
         return list(ordered_map(function, items, self.threads, self._stopping))
 
@@ -92,7 +91,7 @@ class Context:
             own.checkpoints.save(arrays := function(own))
         return arrays
 
-    def blocks(
+    def blocks[Shared, Item](
         self,
         name: str,
         function: Callable[[Shared, Item, Self], Arrays],

@@ -37,7 +37,7 @@ _unpacking = threading.Lock()
 
 
 @contextmanager
-def connected(scheduler: Any) -> Iterator["DaskExecutor"]:
+def connected(scheduler: Any) -> Iterator[DaskExecutor]:
     """Connects to an address or a cluster. A Client is used as it is, and stays open."""
     if isinstance(scheduler, distributed.Client):
         yield DaskExecutor(scheduler)
@@ -107,7 +107,7 @@ class DaskExecutor:
         function: Callable[..., Arrays],
         shared: object,
         tasks: Sequence[tuple[object, object]],
-    ) -> Generator[Arrays, None, None]:
+    ) -> Generator[Arrays]:
         assert context.checkpoints.folder
         client, parcel = self.client, io.BytesIO()
         folder = context.checkpoints.folder / f"shared-{os.urandom(8).hex()}"

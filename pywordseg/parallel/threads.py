@@ -7,10 +7,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Each thread has this many items waiting, which bounds the results that are held.
 ITEMS_AHEAD = 8
@@ -19,17 +15,15 @@ ITEMS_AHEAD = 8
 def available_cores() -> int:
     """Counts the cores that this process may use, which under Slurm are fewer than the
     machine's."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     function: Callable[[Item], Result],
     items: Iterable[Item],
     threads: int,
     stopping: threading.Event,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yields the results in order. After an error, `stopping` is set until all calls have ended."""
     if threads == 1:
         yield from map(function, items)

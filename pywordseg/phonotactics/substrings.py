@@ -57,7 +57,7 @@ class Substrings:
         return sums
 
     def spelled(self, number: int) -> list[int]:
-        return [*self.spelled(self.prefix[number]), int(self.last[number])] if number else []
+        return [*self.spelled(int(self.prefix[number])), int(self.last[number])] if number else []
 
     def autonomy(self, shorter: Ints) -> Reals:
         """How much freer each one's neighbour is than that of the substring one shorter, beyond

@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,8 +15,6 @@ from ..storage.checksums import source_hash
 from . import registry
 from .protocols import OPTIONAL_PARTS, PROTOCOLS, Plugin
 
-Model = TypeVar("Model", bound=BaseModel)
-Kind = TypeVar("Kind")
 Choice = str | Plugin
 """A plugin's name, or the plugin itself."""
 
@@ -25,7 +23,7 @@ MISSPELT = 0.8
 
 
 @dataclass(frozen=True)
-class Stage(Generic[Kind]):
+class Stage[Kind]:
     """A configured plugin, and whom to name when it fails."""
 
     name: str
@@ -52,13 +50,13 @@ class Stage(Generic[Kind]):
     def blamed(self) -> Iterator[None]:
         try:
             yield
-        except (PywordsegError, MemoryError, CancelledError):
+        except PywordsegError, MemoryError, CancelledError:
             raise
         except (Exception, SystemExit) as error:
             raise self.fault(f"raised {type(error).__name__}: {error}") from error
 
 
-def validated(model: type[Model], values: Mapping[str, Any], owner: str) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: Mapping[str, Any], owner: str) -> Model:
     """Gives the model with these values, or raises an OptionError that lists the choices."""
     try:
         return model.model_validate(values)

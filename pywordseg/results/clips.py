@@ -4,7 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -21,7 +21,6 @@ from ..spans import Cover
 from ..storage.checksums import file_hash
 from .run import Run
 
-Result = TypeVar("Result")
 Files = dict[int, Path]
 """Where recordings are, by their place in the corpus."""
 
@@ -101,7 +100,7 @@ def has_audio(corpus: Corpus) -> bool:
     )
 
 
-def read_stretches(
+def read_stretches[Result](
     files: dict[int, Path],
     stretches: Sequence[Stretch],
     use: Callable[[int, Floats], Result],

@@ -41,6 +41,6 @@ def decode_frames(folder: Path, step: float, name: str) -> Frames:
             raise ValueError
         columns = index["speakers"], index["loudness"]
         return Frames(values.rows(), index["offsets"], step, *columns, name, ~index["speech"])
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
         message = "these features are damaged. Delete this folder, and they are made again."
         raise InputError(message, folder / FRAMES) from None

@@ -318,7 +318,7 @@ def _read_manifest(folder: Path) -> tuple[_Manifest, dict[str, Any]]:
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         cause = "it is not the JSON of a run"
     else:
         layout = (
@@ -394,6 +394,6 @@ def load_run(folder: str | PathLike[str]) -> Run:
         raise InputError(
             f"this cannot be read: {error.strerror}.", Path(error.filename or folder)
         ) from None
-    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+    except ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile:
         message = "its graph.npz, gold.npz or scores.json is damaged, or is another run's."
         raise InputError(f"{message} Run again, with a new --out.", folder) from None

@@ -50,7 +50,7 @@ class Model(BaseModel, frozen=True):
             if stored["format"] > FORMAT:
                 raise InputError(f"{path} has format {stored['format']}. Upgrade pywordseg.")
             return cls.model_validate(stored)
-        except (ValidationError, ValueError, KeyError, TypeError, RecursionError):
+        except ValidationError, ValueError, KeyError, TypeError, RecursionError:
             raise InputError(
                 f"{path} is no model. `classes --out` and `segment --save-model` write one."
             ) from None

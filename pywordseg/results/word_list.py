@@ -82,7 +82,7 @@ class Identity(BaseModel, frozen=True):
     folder: str
     seconds: float | None = None
 
-    def is_converted(self, other: "Identity") -> bool:
+    def is_converted(self, other: Identity) -> bool:
         """Whether another file of the same name may hold the same sound. Recorders name each
         card's files alike, and cut long ones at whole seconds."""
         if self.seconds is None or other.seconds is None:

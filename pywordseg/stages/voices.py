@@ -84,12 +84,12 @@ def _profiles(frames: Frames, unit: Ints, count: int) -> tuple[Reals, Reals]:
             scatter, pairs = scatter + steps.T @ steps / 2, pairs + len(steps)
         if k % 256 == 255:
             release(frames.values)
-    means, counts = sums / counts.clip(1)[..., None], counts.sum(axis=1)
+    means, totals = sums / counts.clip(1)[..., None], counts.sum(axis=1)
     if not np.trace(scatter):
-        return 0 * means, counts
+        return 0 * means, totals
     # A few stretches cannot show every correlation.
     scatter += (SHRINKAGE + dims / pairs) * np.diag(scatter.diagonal() + 1e-9 * np.trace(scatter))
-    return means @ np.linalg.inv(np.linalg.cholesky(scatter / pairs)).T, counts
+    return means @ np.linalg.inv(np.linalg.cholesky(scatter / pairs)).T, totals
 
 
 def voices(corpus: Corpus, frames: Frames) -> Ints:

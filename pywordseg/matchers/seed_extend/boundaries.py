@@ -46,7 +46,8 @@ def _match_cues(matches: WarpingPaths, count: int, step: float) -> tuple[Floats,
     rate = (stopping + RATE_PSEUDO_COUNT) / (reaching + RATE_PSEUDO_COUNT)
     logged = np.log1p(passing)
     trough = standardised(smoothed(logged, SURROUNDINGS / step) - logged)
-    return STOPPING * np.log(rate) + FEW_PASSING * trough, smoothed(reaching, SURROUNDINGS / step)
+    scores = np.asarray(STOPPING * np.log(rate) + FEW_PASSING * trough, np.float32)
+    return scores, smoothed(reaching, SURROUNDINGS / step)
 
 
 def _loudness_cues(space: Space, level: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Finds seeds, and grows them into matches."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,8 @@ def grow_matches(space: Space, margin: float, radius: float, context: Context) -
     # A seed gives one match at most.
     counts = [len(seeds)] * 3 + [len(seeds) * frames.count(TYPICAL_PATH)]
     piles = [Pile(count, context.checkpoints.folder) for count in counts]
-    for part in context.blocks("growth", _grow, shared, [*map(slice, firsts, [*firsts[1:], None])]):
+    blocks = [slice(*ends) for ends in pairwise([*firsts, None])]
+    for part in context.blocks("growth", _grow, shared, blocks):
         for pile, name in zip(piles, WarpingPaths._fields, strict=True):
             pile.add(part[name])
     release(space.vectors)

@@ -50,7 +50,7 @@ def _distinct(keys: Ints, count: int) -> Ints:
     keys.sort()
     keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
     pairs = np.empty((len(keys), 2), np.int64)
-    np.divmod(keys, count, pairs[:, 1], pairs[:, 0])
+    np.divmod(keys, count, out=(pairs[:, 1], pairs[:, 0]))
     return pairs
 
 

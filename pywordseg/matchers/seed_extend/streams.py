@@ -35,7 +35,7 @@ class Streams(NamedTuple):
     scale: Floats
     """What the leading components are multiplied by to be matched."""
 
-    def select(self, rows: Ints) -> "Streams":
+    def select(self, rows: Ints) -> Streams:
         spectral, network = (None if each is None else each[rows] for each in self[:2])
         return Streams(spectral, network, self.scale)
 

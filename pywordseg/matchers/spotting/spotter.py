@@ -64,7 +64,7 @@ class Tokens(NamedTuple):
         """Yields each one's span and word."""
         return zip(map(tuple, self.spans.tolist()), self.word.tolist(), strict=True)
 
-    def select(self, which: Ints | Flags | slice) -> "Tokens":
+    def select(self, which: Ints | Flags | slice) -> Tokens:
         return Tokens(self.spans[which], self.word[which], self.confidence[which])
 
 
@@ -92,7 +92,7 @@ class Spotter:
         best = np.lexsort((found.distortion, found.pair))
         best = best[np.diff(found.pair[best], prepend=-1) > 0]
         cell = region[found.pair[best]], column[found.pair[best]]
-        gains = np.full((len(word), max(counts.max(), BEST_EXAMPLES + 1)), LEAST_GAIN)
+        gains = np.full((len(word), counts.max(initial=BEST_EXAMPLES + 1)), LEAST_GAIN)
         places = np.repeat(regions[:, None], gains.shape[1], axis=1)
         gains[cell], places[cell] = 1 - found.distortion[best], found.spans[best, 2:]
         order = np.argsort(-gains, axis=1, kind="stable")[:, : BEST_EXAMPLES + 1]

@@ -96,11 +96,11 @@ def _split_at_pauses(part: _Part, vad: Vad) -> Iterator[_Part]:
     margin, hop = round(MARGIN / ENVELOPE_STEP), round(ENVELOPE_STEP * SAMPLE_RATE)
     spoken, reach = part.types == SPEECH, round(vad.min_pause / ENVELOPE_STEP / 2)
     for first, end in runs(dilated(spoken, reach)):
-        own = first + np.flatnonzero(spoken[first:end])
+        own = (first + np.flatnonzero(spoken[first:end])).tolist()
         if len(own) * ENVELOPE_STEP >= vad.min_utterance:
             kept = slice(max(own[0] - margin, first), min(own[-1] + 1 + margin, end))
             samples = part.clip.samples[kept.start * hop : kept.stop * hop]
-            start = (round(part.clip.start * SAMPLE_RATE) + int(kept.start) * hop) / SAMPLE_RATE
+            start = (round(part.clip.start * SAMPLE_RATE) + kept.start * hop) / SAMPLE_RATE
             clip = Clip(samples, part.clip.recording, start)
             yield part._replace(clip=clip, envelope=part.envelope[kept], types=part.types[kept])
 
