@@ -273,7 +273,7 @@ class Tier:
 
     def among(self, *labels: str) -> Flags:
         """Which intervals have one of these labels."""
-        return np.array([label in labels for label in self.labels], dtype=bool).take(self.label)
+        return np.isin(self.label, [k for k, name in enumerate(self.labels) if name in labels])
 
 
 @dataclass(frozen=True, eq=False)
