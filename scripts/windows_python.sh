@@ -11,8 +11,9 @@ export WINEDLLOVERRIDES="ucrtbase=n;mscoree=;mshtml="
 if [ ! -e "$home/ready" ]; then
   micromamba create --quiet --yes --prefix "$home/python" --platform win-64 -c conda-forge \
     "python=$(<"$(dirname "$0")/../.python-version")"
-  # Wine 8 crashes in a WMI query, and the platform module does without one.
+  # Wine 8 crashes in these two, and Python's library does without either.
   rm "$home/python/DLLs/_wmi.pyd"
+  echo "import _winapi; del _winapi.CopyFile2" >"$home/python/Lib/sitecustomize.py"
   WINEDLLOVERRIDES="mscoree=;mshtml=" wine winecfg -v win10 </dev/null >/dev/null 2>&1
   # Wheels that are written in Rust ask for a function that Wine 8 lacks.
   x86_64-w64-mingw32-gcc-posix -shared -x c - -ladvapi32 \

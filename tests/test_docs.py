@@ -93,7 +93,8 @@ def test_the_shell_examples(cli, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = "".join(page.read_text("utf-8").split("```")[::2])
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / name if name else page
         assert target.exists(), name
         headings = (

@@ -201,7 +201,7 @@ class CorpusLearner:
             if token.utterance in window:
                 window[token.utterance].taken.append(token[1:3])
         templates = np.split(state["templates"], np.cumsum(state["lengths"]))[:-1]
-        self.memory.patterns = [*map(Pattern, templates, tokens.values(), strict=True)]
+        self.memory.patterns = [*map(Pattern, templates, tokens.values(), strict=False)]
         self.forgotten = [*tokens.values()][len(templates) :]
         self.memory.window += window.values()
 
