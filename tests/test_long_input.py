@@ -1,5 +1,7 @@
 """Long recordings, with the sizes at which they are cut and kept on disk scaled down."""
 
+import subprocess
+import sys
 from itertools import pairwise
 from unittest.mock import Mock
 
@@ -140,3 +142,24 @@ def test_a_long_run_is_announced_and_a_short_one_is_not(caplog, monkeypatch):
     monkeypatch.setattr("pywordseg.matchers.seed_extend.SeedExtend.cost", lambda *_: 600)
     pywordseg.run(DEMO / "3-toys.ogg", threads=1)
     assert "This will take roughly 10 min on 1 core." in caplog.text
+
+
+EMBEDDING = """
+import numpy as np
+from pywordseg import Context
+from pywordseg.matchers.seed_extend.neighbours import embed
+from pywordseg.storage.memmap import pieces
+
+vectors = (context := Context(threads=1)).array((3_000_000, 40), np.float32)
+for piece in pieces(vectors):
+    piece[:] = np.random.default_rng(0).random(piece.shape, np.float32)
+embed(vectors, np.arange(0, len(vectors), 10)[:, None] + [0, 10], context)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], vectors.nbytes >> 10)
+"""
+
+
+@pytest.mark.posix
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_embedding_never_holds_all_of_frames_that_lie_on_disk():
+    peak, frames = map(int, subprocess.check_output([sys.executable, "-c", EMBEDDING]).split())
+    assert peak < frames

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..data import MatchGraph
 
 
@@ -9,7 +11,11 @@ def to_igraph(graph: MatchGraph) -> Any:
     """A simple graph with the similarities as "weight"; parallel edges add up."""
     import igraph
 
-    weighted = graph.similarity > 0
-    network = igraph.Graph(len(graph.fragments), graph.edges[weighted].tolist())
-    network.es["weight"] = graph.similarity[weighted].tolist()
-    return network.simplify(combine_edges="sum")
+    # igraph's simplify, and its reading of an array, each take over 100 bytes an edge.
+    count, (first, second) = len(graph.fragments), graph.edges.T
+    kept = (graph.similarity > 0) & (first != second)
+    keys = np.maximum(first, second) * count + np.minimum(first, second)
+    keys, edge = np.unique(keys[kept], return_inverse=True)
+    network = igraph.Graph(count, (divmod(key, count) for key in keys.data))
+    network.es["weight"] = np.bincount(edge, graph.similarity[kept]).tolist()
+    return network

@@ -11,7 +11,7 @@ from ...data import Floats, Ints
 from ...dtw.search import unit
 from ...parallel.context import Context
 from ...storage.checkpoints import Arrays
-from ...storage.memmap import pieces, release
+from ...storage.memmap import PLACES_AT_ONCE, pieces, release
 from .blocks import BLOCK, in_blocks, principal_axes, sample_of
 
 # These trade recall for speed, and were tuned on arctic-slt and mboshi-kouarata.
@@ -36,8 +36,12 @@ def _pooled(vectors: Floats, spans: Ints) -> Floats:
 
 def embed(vectors: Floats, spans: Ints, context: Context) -> Floats:
     """Gives a unit vector for each span: its pooled parts' principal components, half whitened."""
-    sample = _pooled(vectors, spans[sample_of(len(spans), SAMPLE, context)])
-    release(vectors)
+    sampled, parts = spans[sample_of(len(spans), SAMPLE, context)], []
+    # Each frame that is read maps its neighbours too, so the whole sample would map them all.
+    for first in range(0, len(sampled), PLACES_AT_ONCE):
+        parts.append(_pooled(vectors, sampled[first : first + PLACES_AT_ONCE]))
+        release(vectors)
+    sample = np.concatenate(parts)
     mean = sample.mean(axis=0)
     variances, axes = principal_axes(sample - mean, DIMS)
     weights = (axes / (variances / variances[-1]) ** 0.25).astype(np.float32)
