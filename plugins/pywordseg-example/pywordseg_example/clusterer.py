@@ -14,7 +14,7 @@ class Stars(Plugin):
             neighbours[b].append(a)
         strength = np.bincount(graph.edges.ravel(), graph.similarity.repeat(2), len(neighbours))
         labels = np.full(len(neighbours), -1)
-        for centre in np.argsort(-strength, kind="stable"):
+        for centre in np.argsort(-strength, kind="stable").tolist():
             if labels[centre] < 0:
                 labels[[centre, *(k for k in neighbours[centre] if labels[k] < 0)]] = centre
         return labels
