@@ -10,6 +10,7 @@ import pytest
 import soundfile
 import soxr
 from synthetic import DEMO, RATE, demo_speech, write_audio
+from threadpoolctl import threadpool_info
 
 import pywordseg
 from pywordseg import InputError, OptionError, Plugin
@@ -113,6 +114,16 @@ def test_helper_processes_hear_the_same_and_report_bad_files(tmp_path, monkeypat
         soundfile.write(tmp_path / f"{name}.wav", np.full(70 * RATE, np.nan), RATE, "FLOAT")
     with pytest.raises(InputError, match=r"(?s)a\.wav.*not numbers.*b\.wav"):
         pywordseg.listen(tmp_path, threads=2)
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="NumPy has Apple's BLAS there")
+def test_the_blas_of_numpy_has_one_thread_during_a_run(tmp_path, monkeypatch):
+    seen, extract = [], Waveform.extract
+    monkeypatch.setattr(
+        Waveform, "extract", lambda *given: (seen.extend(threadpool_info()), extract(*given))[1]
+    )
+    pywordseg.listen(write_audio(tmp_path / "a.wav", demo_speech(5)), Waveform(), threads=1)
+    assert {each["num_threads"] for each in seen if "numpy" in each["filepath"]} == {1}
 
 
 def test_a_bang_does_not_hide_the_quiet_speech_after_it(tmp_path):

@@ -8,9 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from ..errors import OutputError
+from ..parallel.blas import one_blas_thread
 from ..parallel.context import Context
 from ..parallel.progress import progress_bars
 from ..results import run
@@ -49,8 +48,7 @@ def working(
             # Workers share the current folder sooner than the temporary one.
             temporary = tempfile.TemporaryDirectory
             kept = kept or Path(stack.enter_context(temporary("", WORK, Path.cwd(), True)))
-        # BLAS rounds differently on more threads, so parallel work goes over fixed blocks instead.
-        stack.enter_context(threadpool_limits(1, user_api="blas"))
+        stack.enter_context(one_blas_thread())
         bars = stack.enter_context(progress_bars(progress))
         checkpoints = Checkpoints(kept).within(software()) if kept else Checkpoints()
         context = Context(general.threads, general.seed, bars, checkpoints, executor)

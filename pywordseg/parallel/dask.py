@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ..errors import OptionError, OutputError, WorkerError, warn
 from ..storage import memmap
 from ..storage.checkpoints import Arrays, Checkpoints
 from ..version import build_info
+from .blas import one_blas_thread
 from .context import Context
 
 try:
@@ -78,7 +78,7 @@ class _Unpacker(pickle.Unpickler):
 def _unpacked(parcel: bytes) -> Any:
     contents = _Unpacker(io.BytesIO(parcel)).load()
     # The limit is never lifted, since a worker's other threads may still be at work.
-    threadpool_limits(1, user_api="blas")
+    one_blas_thread()
     return contents
 
 
