@@ -2,7 +2,7 @@
 
     python benchmarks/kernels.py build/bench/kernel_benchmarks [CORPUS]
 
-torchdtw needs Python 3.12: set TORCHDTW_PYTHON to an interpreter that has it.
+torchdtw brings torch along, so set TORCHDTW_PYTHON to an interpreter that has it.
 """
 
 import json
